@@ -1,0 +1,60 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+INSTALL := -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo lab test setup lint types sync notebooks pytest export bench
+
+demo: .venv/.base
+	$(BIN)/pricing-nb run
+
+lab: .venv/.lab
+	$(BIN)/jupyter lab
+
+test: lint types sync notebooks pytest
+
+setup: .venv/.dev
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check --isolated --select F pricing_nb
+
+types: setup
+	$(BIN)/mypy
+
+# Exports into an empty folder, so that the module of a deleted notebook shows up too.
+sync: setup
+	@fresh=$$(mktemp -d) && trap 'rm -rf "$$fresh"' EXIT && mkdir "$$fresh/pricing_nb" && \
+	cp -R nbs pyproject.toml "$$fresh" && cp pricing_nb/__init__.py "$$fresh/pricing_nb" && \
+	(cd "$$fresh" && "$(BIN)/nbdev-export") && \
+	diff -ru -x __pycache__ -x _modidx.py pricing_nb "$$fresh/pricing_nb" || \
+	{ echo "pricing_nb/ is not the export of nbs/: run make export"; exit 1; }
+
+# One thread each, because two workers that each take every core slow each other down.
+notebooks: setup
+	OMP_NUM_THREADS=1 $(BIN)/nbdev-test --n-workers 2
+
+pytest: setup
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+export: setup
+	$(BIN)/nbdev-clean
+	rm -rf pricing_nb/*/
+	$(BIN)/nbdev-export
+
+# The peers get their own environment: one of them replaces xgboost-cpu with the full build.
+bench: .venv-bench/.bench
+	for script in $(or $(ONLY),$(basename $(notdir $(wildcard benchmarks/bench_*.py)))); do \
+		.venv-bench/bin/python benchmarks/$$script.py || exit 1; done
+
+%/pyvenv.cfg:
+	$(PYTHON) -m venv $*
+
+.venv/.base: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(BIN)/python $(INSTALL) . && touch $@
+
+.venv/.dev .venv/.lab: .venv/.%: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(BIN)/python $(INSTALL) ".[$*]" && touch $@ .venv/.base
+
+.venv-bench/.bench: pyproject.toml constraints.txt | .venv-bench/pyvenv.cfg
+	.venv-bench/bin/python $(INSTALL) ".[bench]" && touch $@

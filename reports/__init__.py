@@ -1,0 +1,1 @@
+"""Parameterized notebooks that papermill runs, and the page they are shown in."""
