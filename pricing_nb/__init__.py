@@ -7,6 +7,8 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "PricingError": "core.errors",
+    "read_table": "tables.read",
+    "reading_of": "tables.reading",
 }
 __all__ = list(_HOMES)
 
