@@ -8,6 +8,10 @@ __version__ = "0.1.0"
 _HOMES = {
     "PricingError": "core.errors",
     "read_table": "tables.read",
+    "read_catalogue": "tables.catalogue",
+    "read_sales": "tables.sales",
+    "reconciliation_of": "tables.sales",
+    "write_table": "tables.write",
     "reading_of": "tables.reading",
 }
 __all__ = list(_HOMES)

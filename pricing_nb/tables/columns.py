@@ -176,7 +176,7 @@ def require_number(frame: pd.DataFrame, name: object) -> pd.Series:
     values = _required(frame, name, "number")
     if hint_of(values.name) == "money" and not currency_in(values.name):
         for label in matching(frame.columns, "currency"):
-            used = frame.loc[values.notna().to_numpy(), label].dropna().unique()
+            used = frame[label][values.notna().to_numpy()].dropna().unique()
             if len({same_currency(str(currency)) for currency in used}) > 1:
                 raise PricingError(
                     f"'{values.name}' in {source_of(frame)} mixes currencies: '{label}' holds "

@@ -20,6 +20,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ..core.errors import PricingError
+from .cells import Texts
 from .layout import Grid
 from .limits import check_shape
 
@@ -157,7 +158,7 @@ def _stacked(parts: list[Grid]) -> Grid:
     """One grid from several, the narrower ones filled with blanks."""
     columns = []
     for place in range(max((len(part.columns) for part in parts), default=0)):
-        chunks = []
+        chunks: list[Texts] = []
         for part in parts:
             column = (
                 part.columns[place]
@@ -166,4 +167,4 @@ def _stacked(parts: list[Grid]) -> Grid:
             )
             chunks += getattr(column, "chunks", [column])
         columns.append(pa.chunked_array(chunks))
-    return Grid(columns, np.concatenate([part.widths for part in parts] or [[]]))
+    return Grid(columns, np.concatenate([part.widths for part in parts] or [np.zeros(0, int)]))

@@ -58,7 +58,9 @@ def _main_row(rows: dict[int, Row], valued: list[int]) -> int | None:
     for n, row in wide.items():
         values = [row[place] for place in valued if is_value(row[place])]
         words = [row[place] for place in valued if row[place] and not is_value(row[place])]
-        if len(values) > len(words) or (values and not above and not _known(row)):
+        if len(values) > len(words) or (
+            0 < len(values) == len(words) and not above and not _known(row)
+        ):
             # Years and months can head columns of amounts.
             periods = all(re.fullmatch(r"(19|20)\d\d", v) or spelling_of(v) for v in values)
             below = [other for m, other in wide.items() if m > n]
@@ -79,14 +81,7 @@ def _main_row(rows: dict[int, Row], valued: list[int]) -> int | None:
         for n, row in rows.items()
         if n < min(wide, default=0) and _filled(row) > 1 and _known(row)
     ]
-    main = next(iter([n for n in full if _known(rows[n])] or full or sparse[-1:]), None)
-    if (
-        main is not None
-        and main + 1 in above
-        and _filled(lower := rows[main + 1]) > _filled(rows[main])
-    ):
-        return main + any(is_unit(lower[place]) for place in valued)  # the lower of two rows
-    return main
+    return next(iter([n for n in full if _known(rows[n])] or full or sparse[-1:]), None)
 
 
 def _alike(row: Row, other: Row, valued: list[int]) -> bool:

@@ -77,7 +77,8 @@ def _totals(grid: Grid, body: Rows) -> list[int]:
     # The last row is a candidate too, if it starts with a blank.
     unlabelled = [] if grid.cells(body[-1:])[0][0] else [int(body[-1])]
     candidates = sorted({*body[labelled[body]].tolist(), *unlabelled})
-    usual, totals = grid.cells(body[~labelled[body]][:20]), []
+    usual = grid.cells(body[~labelled[body]][:20])
+    totals: list[int] = []
     worded = [
         any(cell and not is_value(cell) for cell in cells) for cells in zip(*usual, strict=True)
     ]

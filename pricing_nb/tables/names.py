@@ -45,7 +45,7 @@ _HINTS: dict[Hint, re.Pattern[str]] = {
     "date": re.compile(r"(.* )?(\w*date|\w*datum|fecha|week|month|period|day|created at)"),
     "money": re.compile(
         r".*(price|preis|prezzo|prijs|precio|preço|цена|\b(prix|pris|cost|costs|msrp|rrp|mrp|gmv"
-        r"|revenue|amount|betrag|umsatz)\b).*"
+        r"|revenue|(?<!stock )amount|betrag|umsatz)\b).*"
     ),
     "count": re.compile(r"(.* )?(quantity|qty|units|menge|anzahl)( .*)?"),
     "label": re.compile(r"(.* )?(name|title|model|size|brand|description|category|value)"),

@@ -47,7 +47,10 @@ _FAMILIES: list[dict[str, float]] = [
     {"mm": 1, "cm": 10, "m": 1000},
     {"mb": 1, "gb": 1024, "tb": 1024**2},
     {"km": 1, "kms": 1},
-    *({unit: 1, unit + "s": 1} for unit in ["year", "month", "week", "day", "lb", "mile", "pc"]),
+    *(
+        {unit: 1.0, unit + "s": 1.0}
+        for unit in ["year", "month", "week", "day", "lb", "mile", "pc"]
+    ),
 ]
 _GAP, _MINUS = f"[{SPACES}]*", "[-−–]"
 _AMOUNT = re.compile(

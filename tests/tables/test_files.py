@@ -1,0 +1,157 @@
+import gzip
+import json
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from zipfile import ZipFile
+
+import pandas as pd
+import pytest
+
+import pricing_nb as pn
+from pricing_nb.tables.columns import require_number
+from pricing_nb.tables.limits import MOST
+from pricing_nb.tables.reading import file_row, name_rows
+
+CLEAN = "name,price\nMug,4.5\nJug,12\n"
+LONG = "name,price\n" + "Mug,4.5\n" * 500
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "sep=;\nname;price\nMug;4,5\nJug;12\n",
+        "Exported:,today\n\nname,price\nMug,4.5\n,\nJug,12\nTotal,16.5\n",
+        "Details,Values\nname,price\nMug,4.5\nJug,12\n",
+        "name,price\n,EUR\nMug,4.5\nJug,12\n",
+        ",name,price,\n,Mug,4.5,\n,Jug,12,\n\n,Prices include VAT,,\n",
+        'name, price\r"Mug ", "4.5"\r Jug, 12',
+        "name,price\nMug,4.5,\nJug,12,\n",
+        "name,price\nMug,4.5\nname,price\nJug,12\n",
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        gzip.compress(CLEAN.encode()),
+        '{"name": "Mug", "price": 4.5}\n{"price": 12, "name": "Jug"}',
+    ],
+)
+def test_saved_forms_equal_the_clean_file(read, content):
+    pd.testing.assert_frame_equal(read(content), read(CLEAN))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "empty"),
+        ("name,price\n", "no rows"),
+        (LONG + "Bike,1,299\n", "Row 502 .* 3 cells"),
+        (LONG + '"Pizza,5\nPasta,6\n"Salad",7\n', "quote .* row 502"),
+        ("<html><body>Sign in</body></html>", "web page"),
+        (gzip.compress(LONG.encode())[:-9], "Cannot read"),
+        (b"PK\x03\x04 not a workbook", "cannot be opened"),
+        ('{"price": 4}\n{"price": ', "Line 2"),
+        (",".join(["a"] * 2001) + "\n", "2,000 columns"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_bad_files_are_refused_with_the_cause(read, content, cause):
+    with pytest.raises(pn.PricingError, match=cause):
+        read(content)
+
+
+def test_rows_keep_their_numbers(read):
+    frame = read("Price list\n" + LONG + "\nTotal,3\nJug,POA\n")
+    assert frame.name.tolist()[-2:] == ["Total", "Jug"] and file_row(frame, 501) == 505
+    assert "'POA' in row 505" in repr(pn.reading_of(frame))
+
+
+def test_no_row_is_lost_to_the_header(read):
+    assert len(read("Mug,4.5\nJug,12\n")) == 2
+    assert read("name,price\nMug,POA\nJug,12\nCup,3\n").name.tolist() == ["Mug", "Jug", "Cup"]
+    assert list(read("product,2022,2023\nMug,4.5,5\n")) == ["product", "2022", "2023"]
+    assert read("price\n4,5\n12,25\n").price.tolist() == [4.5, 12.25]
+
+
+@pytest.mark.parametrize("name", ["sku", "thing"])
+def test_identifiers_come_out_unchanged(read, name):
+    codes = ["00123", "123", "NA", "1E5"]
+    assert (
+        read(f"{name},price\n" + "".join(f"{code},1\n" for code in codes))[name].tolist() == codes
+    )
+
+
+def test_a_pattern_stacks_files(saved, tmp_path):
+    saved("date,price\n13/3/2017,1\n", "a.csv")
+    saved("Price;Date\n2;2/3/2017\n", "b.csv")
+    frame = pn.read_table(tmp_path / "*.csv")
+    assert frame.date.dt.month.tolist() == [3, 3] and name_rows(frame, [1]) == "row 2 of b.csv"
+    with pytest.raises(pn.PricingError, match=r"nearest is 'a\.csv'"):
+        pn.read_table(tmp_path / "a.cvs")
+
+
+def test_ods(tmp_path):
+    space = "urn:oasis:names:tc:opendocument:xmlns"
+    text = '<table:table-cell office:value-type="string"><text:p>price</text:p></table:table-cell>'
+    number = '<table:table-cell office:value-type="float" office:value="1.299"/>'
+    rows = "".join(f"<table:table-row>{cell}</table:table-row>" for cell in (text, number))
+    spaces = " ".join(f'xmlns:{n}="{space}:{n}:1.0"' for n in ("office", "table", "text"))
+    with ZipFile(tmp_path / "list.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        sheet = f'<table:table table:name="List">{rows}</table:table>'
+        body = f"<office:body><office:spreadsheet>{sheet}</office:spreadsheet></office:body>"
+        book.writestr(
+            "content.xml", f"<office:document-content {spaces}>{body}</office:document-content>"
+        )
+    assert pn.read_table(tmp_path / "list.ods", sheet="list").price.tolist() == [1.299]
+
+
+def test_unpacked_size_is_limited(read, tmp_path, monkeypatch):
+    book = pn.write_table(pd.DataFrame({"price": [1] * 5000}), tmp_path / "list.xlsx")
+    monkeypatch.setitem(MOST, "bytes", 100_000)
+    for content in (gzip.compress(b"1\n" * 100_000), book.read_bytes()):
+        with pytest.raises(pn.PricingError, match="once unpacked"):
+            read(content)
+
+
+def test_addresses(saved, tmp_path):
+    saved(CLEAN)
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as web:
+        threading.Thread(target=web.serve_forever, daemon=True).start()
+        try:
+            frame = pn.read_table(f"http://127.0.0.1:{web.server_port}/list.csv?token=hush")
+            with pytest.raises(pn.PricingError, match="404") as refused:
+                pn.read_table(f"http://127.0.0.1:{web.server_port}/gone.csv?token=hush")
+        finally:
+            web.shutdown()
+    assert frame.price.sum() == 16.5 and "hush" not in f"{frame.attrs}{refused.value}"
+
+
+def test_real_price_lists(data_dir):
+    letterhead = {
+        "file": "preisliste.csv",
+        "rows": 137,
+        "column": "Preis",
+        "count": 135,
+        "sum": 458.59,
+    }
+    for case in [*json.loads((data_dir / "files/expected.json").read_text()), letterhead]:
+        frame = pn.read_table(data_dir / "files" / case["file"])
+        prices = require_number(frame, case["column"])
+        assert (len(frame), prices.count(), round(prices.sum(), 2)) == (
+            case["rows"],
+            case["count"],
+            case["sum"],
+        )
+        if case["file"].startswith(("shopify", "woo")):
+            assert len(pn.read_catalogue(data_dir / "files" / case["file"])) == case["count"]
+
+
+def test_writing_keeps_inputs_and_the_last_good_file(tmp_path):
+    path = pn.write_table(pd.DataFrame({"name": ["{=A1}", "=A1"]}), tmp_path / "list.xlsx")
+    good = path.read_bytes()
+    with ZipFile(path) as book:
+        assert b"<f" not in book.read("xl/worksheets/sheet1.xml")
+    with pytest.raises(pn.PricingError, match="is an input"):
+        pn.write_table(pd.DataFrame({"a": [1]}), path, inputs=[tmp_path / "*.xlsx"])
+    with pytest.raises(pn.PricingError, match="too long"):
+        pn.write_table(pd.DataFrame({"a": ["x" * 40_000]}), path)
+    assert path.read_bytes() == good and list(tmp_path.iterdir()) == [path]

@@ -1,0 +1,127 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import pricing_nb as pn
+from pricing_nb.tables.catalogue import as_catalogue, shop_of
+from pricing_nb.tables.reading import file_row
+from pricing_nb.tables.sales import stock_warnings
+
+
+def test_newer_shopify_headers(read):
+    export = read(
+        "Title,URL handle,Vendor,SKU,Option1 value,Price,Compare-at price,Price / Canada\n"
+        "Mug,mug,Kiln,'007,S,8.00,9.00,11.00\n,mug,,,L,9.00,,\n,mug,,,,,,\nJug,jug,,,S,20.00,,\n"
+    )
+    catalogue = as_catalogue(export)
+    assert catalogue.Vendor.fillna("").tolist() == ["Kiln", "Kiln", ""]
+    assert catalogue.SKU.dropna().tolist() == ["007"] and file_row(catalogue, 3) == 5
+    assert shop_of(catalogue).giveaways == ["Compare-at price", "Price / Canada"]
+    assert shop_of(read("name,price\nMug,4\n")) is None
+
+
+def test_woocommerce_variations_find_their_product(read):
+    export = read(
+        "ID,Type,SKU,Name,Regular price,Categories,Parent\n1,variable,tee,Tee,,Tops,\n"
+        '2,variation,,Tee S,9,,tee\n3,"variation, virtual",,Tee L,10,,id:1\n4,simple,,Cap,5,,\n'
+        "5,variation,,Tee XL,,,tee\n"
+    )
+    catalogue = as_catalogue(export)
+    assert catalogue[shop_of(export).group].tolist() == ["tee", "tee", "id:4"]
+    assert catalogue.Categories.fillna("").tolist() == ["Tops", "Tops", ""]
+    assert as_catalogue(export, priced=False).Name.tolist() == ["Tee XL"]
+
+
+def order_lines(weeks=12, **columns):
+    """Three orders a day for two mugs at 5.00."""
+    days = pd.date_range("2024-01-01", periods=7 * weeks).repeat(3)
+    usual = {"order": range(len(days)), "date": days, "sku": "mug", "qty": 2, "price": 5.0}
+    return pd.DataFrame(usual | columns)
+
+
+def reconciled(source, **options):
+    sales = pn.read_sales(source, **options)
+    ledger = pn.reconciliation_of(sales).table.set_index("part")
+    np.testing.assert_allclose(ledger.iloc[0], ledger.iloc[1:].sum())
+    np.testing.assert_allclose(ledger.iloc[-1, 1:], [sales.units.sum(), sales.units @ sales.price])
+    return sales
+
+
+def test_bulk_and_trade_prices_are_no_price_change():
+    lines = order_lines(customer="walk-in")
+    lines.loc[[30, 100], ["qty", "price"]] = [200, 3.5]
+    lines.loc[1::16, ["customer", "price"]] = ["trade", 4.25]
+    assert set(reconciled(lines).price) == {5}
+
+
+@pytest.mark.parametrize(("first", "last"), [(42, 62), (48, 53), (49, 70)])
+def test_a_promotion_is_a_price_change(first, last):
+    lines = order_lines()
+    lines.loc[first:last, ["qty", "price"]] = [7, 4.0]
+    week = lines[42:63]
+    assert reconciled(lines).price[2] == pytest.approx(week.qty @ week.price / week.qty.sum())
+
+
+def test_zeros_follow_a_fatal_rise_until_delisting():
+    jugs = order_lines(6, sku="jug")
+    jugs.loc[jugs.index[-3:], "price"] = 9.0
+    lines = pd.concat([order_lines(), jugs]).drop(columns="order")
+    sales = reconciled(lines)
+    assert sales[sales.units == 0].price.tolist() == [9] * 6
+    assert stock_warnings(sales).table.cause.tolist() == ["delisted?"]
+    facts = pd.DataFrame({"sku": ["jug", "pan"], "cost": [3, 4], "delisted": ["2024-02-26", None]})
+    sales = reconciled(lines, join=facts)
+    assert (sales.units == 0).sum() == 2 and sales.cost.dropna().tolist() == [3] * 8
+    assert "Not in the table: mug" in repr(pn.reconciliation_of(sales))
+    assert "Only in the table: pan" in repr(pn.reconciliation_of(sales))
+
+
+def test_closed_weeks_and_gaps_are_unobserved():
+    south = order_lines(4, store="south").drop(range(21, 42))
+    sales = reconciled(pd.concat([order_lines(4, store="north"), south]).drop(columns="order"))
+    assert sales.groupby("store").size().tolist() == [4, 3]
+    assert len(reconciled(sales)) == 7
+
+
+def test_a_daily_table_with_a_mapping_and_a_driver():
+    days = pd.date_range("2024-01-03", "2024-01-23")
+    daily = pd.DataFrame(
+        {"day": days, "item": "mug", "Sold": days.day % 7, "price": 2, "temp": 5, "x": 1}
+    )
+    with pytest.raises(pn.PricingError, match="'units: …'"):
+        pn.read_sales(daily)
+    sales = reconciled(daily, columns="units: sold", drivers="Temp")
+    assert sales.units.tolist() == [21, 21] and list(sales)[-1] == "temp" and "x" not in sales
+
+
+def test_shopify_orders(saved):
+    sales = reconciled(
+        saved(
+            "Name,Email,Created at,Cancelled at,Lineitem quantity,Lineitem name,Lineitem price,"
+            "Lineitem sku,Billing Name\n"
+            "#1,buyer@example.com,2024-01-01 23:50:26 -0500,,2,Mug,5.00,007,Private\n"
+            "#1,,,,1,Jug,9.00,,\n"
+            "#2,buyer@example.com,2024-01-01 23:55:00 -0500,2024-01-02 08:00:00 -0500,1,Mug,5.00,007,Private\n"
+            "#2,,,,4,Jug,9.00,,\n"
+        )
+    )
+    assert dict(zip(sales["product"], sales.units, strict=True)) == {"007": 2, "Jug": 1}
+    assert "buyer@" not in str(sales.attrs) and "Private" not in str(sales.attrs)
+
+
+def test_amazon_prices_are_line_totals(saved):
+    rows = [
+        "amazon-order-id|purchase-date|sku|item-status|quantity|currency|item-price",
+        "1-1|2024-01-01T10:00:00+00:00|mug|Shipped|3|GBP|15.00",
+        "1-2|2024-01-01T11:00:00+00:00|mug|Cancelled|0||",
+    ]
+    text = "\n".join(rows).replace("|", "\t")
+    assert reconciled(saved(text))[["units", "price"]].to_numpy().tolist() == [[3, 5]]
+    with pytest.raises(pn.PricingError, match="mixes currencies"):
+        pn.read_sales(saved(text.replace("0\t\t", "0\tEUR\t")))
+
+
+def test_real_invoice_lines(data_dir):
+    sales = reconciled(data_dir / "sales/invoice_lines.parquet")
+    assert list(sales) == ["date", "product", "units", "price"] and (sales.price > 0).all()
+    assert sales.units.max() < 20_000  # the two mistyped orders were cancelled
