@@ -23,6 +23,7 @@ from ..core.errors import PricingError
 from .cells import Texts
 from .layout import Grid
 from .limits import check_shape
+from .numbers import amount_of
 
 # %% ../../nbs/tables/delimited.ipynb #0822303b
 _ENCODINGS = [
@@ -62,6 +63,7 @@ def as_utf8(name: str, data: bytes, encoding: str | None) -> tuple[bytes, list[s
 
 # %% ../../nbs/tables/delimited.ipynb #ed9b9997
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
+_NO_SEPARATOR = "\x1f"
 
 
 def _separator(data: bytes, stated: str | None) -> str:
@@ -77,9 +79,11 @@ def _separator(data: bytes, stated: str | None) -> str:
     import clevercsv
 
     sample = data[:65_536].decode(errors="ignore").replace("\0", "")
+    title, *cells = sample.splitlines()[:100] or [""]
+    if not set(title) & set(",;\t|") and all(amount_of(cell) for cell in cells if cell):
+        return _NO_SEPARATOR  # one column of amounts, such as 4,50
     dialect = clevercsv.Detector().detect(sample, delimiters=list(_SEPARATORS.values()))
-    # With one column there is no separator, and a comma in a cell is part of it.
-    return str(dialect.delimiter) if dialect and dialect.delimiter else "\x1f"
+    return str(dialect.delimiter) if dialect and dialect.delimiter else _NO_SEPARATOR
 
 # %% ../../nbs/tables/delimited.ipynb #7f869ce4
 _TOP, _BATCH = 200, 20_000

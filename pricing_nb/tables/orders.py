@@ -101,7 +101,7 @@ def standard_prices(lines: pd.DataFrame, keys: list[str]) -> pd.Series:
     pairs = pairs.merge(beside.groupby(pair).size().rename("shared").reset_index(), how="left")
     steady = pairs.shared >= pairs.weeks.clip(upper=3).clip(lower=pairs.weeks / 2)
     large = (pairs.least > pairs.most_base) | (pairs.least >= (3 * pairs.usual_base).clip(lower=6))
-    rare = pairs.lines / pairs.weeks <= (pairs.lines_base / pairs.weeks_base / 2).clip(lower=1)
+    rare = pairs.lines <= 2 * pairs.weeks
     bulk = (pairs.price < pairs.price_base) & large & rare
     tiers = pairs.loc[bulk | steady | _for_some_customers(lines, sold, pairs), [*pair, "rank_base"]]
     base_weeks = seen.rename(columns={"price": "price_base"})

@@ -180,7 +180,9 @@ def _by_period(
         ("in the sales table", len(lines), float(table.units.sum()), listed_revenue)
     )
     if kind == "orders":
-        sold, table = len(table), with_zeros(table, keys, open_weeks)
+        closing = lines.sort_values("date", kind="stable").groupby([*keys, "period"]).price.last()
+        sold = len(table)
+        table = with_zeros(table.assign(closing=closing.to_numpy()), keys, open_weeks)
         notes.append(
             f"Added {counted(len(table) - sold, 'week')} without a sale, at the regular price."
         )
@@ -239,13 +241,14 @@ def _joined(
         found = pd.merge_asof(ends, dated, on="date", by=keys)
     else:
         found = table[keys].merge(facts, how="left")
-        if "in_stock" in values:  # today's stock says nothing about the weeks that sold
-            last_sale = (
-                table.date.where(table.units > 0)
-                .groupby([table[key] for key in keys])
-                .transform("max")
-            )
-            found["in_stock"] = found.in_stock.where(table.date > last_sale)
+        last_sale = (
+            table.date.where(table.units > 0).groupby([table[key] for key in keys]).transform("max")
+        )
+        # Today's stock and list price say nothing about the weeks up to the last sale.
+        for role in {"in_stock", "regular_price"} & set(values):
+            found[role] = found[role].where(table.date > last_sale)
+    if "regular_price" in values:  # the only way to learn of a rise at which nothing sold
+        table["price"] = found.regular_price.where(table.units == 0).fillna(table.price)
     for role in values:
         table[role] = found[role].fillna(table[role]) if role in table else found[role]
     if "delisted" in table:

@@ -56,18 +56,23 @@ def added_up(
 
 # %% ../../nbs/tables/weeks.ipynb #7fc96a33
 def with_zeros(table: pd.DataFrame, keys: list[str], open_weeks: pd.DataFrame) -> pd.DataFrame:
-    """`table` with a row for each of its store's `open_weeks` since a product's launch."""
+    """`table` with a row for each of its store's `open_weeks` since a product's launch.
+
+    `table` is sorted, and its column `closing` has the last price charged in each week.
+    """
     launches = table.groupby(keys, as_index=False).agg(launch=("period", "min"))
     check_shape("The weekly table", len(launches) * open_weeks.period.nunique(), table.shape[1])
     grid = launches.merge(open_weeks, how="inner" if "store" in keys else "cross")
     grid = grid.loc[grid.period >= grid.launch, [*keys, "period"]]
-    before = table.groupby(keys).price.rolling(4, min_periods=1).max().to_numpy()
-    later = table.iloc[::-1].groupby(keys).price.cummax().iloc[::-1]
+    before = table.groupby(keys).closing.rolling(4, min_periods=1).max().to_numpy()
+    later = table.iloc[::-1].groupby(keys).closing.cummax().iloc[::-1]
     regular = later.clip(upper=pd.Series(before, table.index))
     table = table.assign(
         regular=table.regular_price.fillna(regular) if "regular_price" in table else regular
     )
-    full = grid.merge(table, how="left").sort_values([*keys, "period"], ignore_index=True)
+    full = grid.merge(table.drop(columns="closing"), how="left").sort_values(
+        [*keys, "period"], ignore_index=True
+    )
     lasting = [name for name in ("regular", "regular_price", "cost", "category") if name in full]
     full[lasting] = full.groupby(keys)[lasting].ffill()
     full["price"] = full.price.fillna(full.pop("regular"))

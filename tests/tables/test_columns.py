@@ -107,5 +107,6 @@ def test_new_rows_use_the_stored_formats():
 
 
 def test_importing_the_readers_is_light():
-    code = "import sys, pricing_nb.tables.sales; print({'sklearn', 'matplotlib', 'sqlalchemy'} & set(sys.modules))"
+    code = "import sys, pricing_nb.tables.sales;"
+    code += "print({'sklearn', 'matplotlib', 'sqlalchemy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,4 +1,4 @@
-"""Any table, in any of the forms that people save, reads back equal or is refused with the cause."""
+"""Any table, in any form that people save, reads back equal or is refused with the cause."""
 
 import csv
 import gzip
@@ -68,12 +68,15 @@ def test_any_text_file(read, seed):
     csv.writer(text, delimiter=pick(rng, ",;\t|"), quoting=quoting).writerows(rows)
     data = text.getvalue().encode(pick(rng, ["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
     data = gzip.compress(data) if rng.random() < 0.2 else data
-    frame = read(data)
+    frame, encoding = read(data), None
+    # A few accents alone can pass for Cyrillic. The reading then says so, and names the option.
+    if "read as Windows-1251. If letters look wrong, set encoding" in repr(pn.reading_of(frame)):
+        frame = read(data, encoding=(encoding := "cp1252"))
     try:
         require_number(frame, "price"), require_date(frame, "listed")
     except pn.PricingError as error:
         assert "Set decimal" in str(error) or "Set dayfirst" in str(error)
-        frame = read(data, decimal=decimal, dayfirst=spelling.startswith("%d"))
+        frame = read(data, encoding=encoding, decimal=decimal, dayfirst=spelling.startswith("%d"))
     assert frame.to_dict("list") == table.to_dict("list")
 
 

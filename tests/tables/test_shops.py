@@ -76,6 +76,14 @@ def test_zeros_follow_a_fatal_rise_until_delisting():
     assert "Only in the table: pan" in repr(pn.reconciliation_of(sales))
 
 
+def test_a_rise_at_which_nothing_sold_comes_from_a_price_list():
+    lines = pd.concat([order_lines(4), order_lines(2, sku="jug")]).drop(columns="order")
+    prices = pd.DataFrame(
+        {"sku": "jug", "date": ["2024-01-01", "2024-01-15"], "list price": [5, 9]}
+    )
+    assert reconciled(lines, join=prices).price.tolist() == [5, 5, 9, 9, 5, 5, 5, 5]
+
+
 def test_closed_weeks_and_gaps_are_unobserved():
     south = order_lines(4, store="south").drop(range(21, 42))
     sales = reconciled(pd.concat([order_lines(4, store="north"), south]).drop(columns="order"))
@@ -101,7 +109,8 @@ def test_shopify_orders(saved):
             "Lineitem sku,Billing Name\n"
             "#1,buyer@example.com,2024-01-01 23:50:26 -0500,,2,Mug,5.00,007,Private\n"
             "#1,,,,1,Jug,9.00,,\n"
-            "#2,buyer@example.com,2024-01-01 23:55:00 -0500,2024-01-02 08:00:00 -0500,1,Mug,5.00,007,Private\n"
+            "#2,buyer@example.com,2024-01-01 23:55:00 -0500,2024-01-02 08:00:00 -0500,"
+            "1,Mug,5.00,007,Private\n"
             "#2,,,,4,Jug,9.00,,\n"
         )
     )
