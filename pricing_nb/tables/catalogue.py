@@ -77,7 +77,8 @@ def _shopify_variants(frame: pd.DataFrame, shop: Shop) -> pd.DataFrame:
     ]
     shared = [str(c) for c in frame if c not in own and c != shop.group]
     filled = frame.copy()
-    filled[shared] = frame[shared].fillna(frame.groupby(shop.group)[shared].ffill())
+    filled[shop.group] = frame[shop.group].astype(TEXT).str.lower()
+    filled[shared] = frame[shared].fillna(filled.groupby(shop.group)[shared].ffill())
     marks = [c for c in own if re.fullmatch(r"option\dvalue|(variant)?sku", plain(c))]
     is_variant = frame[[shop.price, *marks]].notna().any(axis=1)
     return filled[is_variant | frame.index.isin(unreadable_cells(frame, shop.price).index)]

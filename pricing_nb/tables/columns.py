@@ -6,15 +6,27 @@
 __all__ = ['type_columns', 'formats_of', 'find_column', 'require_number', 'require_date', 'unreadable_cells']
 
 # %% ../../nbs/tables/columns.ipynb #f749eb90
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
+from unicodedata import is_normalized
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
 from ..core.errors import PricingError, listed, unknown_name
-from .cells import TEXT, Format, is_blank, texts_of, tidy, trimmed
+from pricing_nb.tables.cells import (
+    SPACES,
+    STORED,
+    TEXT,
+    Format,
+    is_blank,
+    text_column,
+    texts_of,
+    trimmed,
+    without_point_zero,
+)
 from .dates import parse_dates
 from pricing_nb.tables.formats import (
     Column,
@@ -53,7 +65,7 @@ def type_columns(
         raise PricingError(f"More than one column is called {twice}. Give each its own name.")
     chosen = {"decimal": decimal_option(decimal), "order": order_option(dayfirst)}
     stated, reading = stated_formats(formats, frame.columns), Reading.of(frame)
-    typed, forms, pending = frame.copy(deep=False), {}, {}
+    typed, forms, pending = frame.copy(deep=False), {}, []
     typed.attrs = {}  # or pandas copies them for every column taken
     for label, values in list(typed.items()):
         kind, earlier = _KINDS.get(values.dtype.kind, "text"), reading.formats.get(str(label), {})
@@ -67,21 +79,50 @@ def type_columns(
         elif not given and _is_decided(earlier, values, chosen):
             forms[label] = earlier
         elif given and given["kind"] == "text":
-            forms[label], texts = given, texts_of(values)
-            if not (kept := tidy(texts)).equals(texts) or values.dtype != TEXT:
-                typed[label] = TEXT.__from_arrow__(kept)  # type: ignore[attr-defined]
+            forms[label] = given
+            if not _is_short_and_tidy(values):
+                typed[label] = _converted(Column(label, texts_of(values)), given)
         else:
-            pending[label] = column = Column(label, texts_of(values))
-            forms[label] = completed(column, given) if given else first_look(column)
+            pending.append(Column(label, texts_of(values)))
+            forms[label] = given or {}
+    looks = _each(
+        lambda c: completed(c, forms[c.name]) if forms[c.name] else first_look(c), pending
+    )
+    forms.update(zip([column.name for column in pending], looks, strict=True))
     others = agreed(forms.values()) if pending else {}
-    for label in list(pending):
-        column = pending.pop(label)
-        forms[label] = _named(label, settled(column, forms[label], chosen, others))
-        typed[label] = _converted(column, forms[label])
-        _note_unreadable(reading, column, forms[label], typed[label])
+    for column in pending:
+        forms[column.name] = _named(
+            column.name, settled(column, forms[column.name], chosen, others)
+        )
+    for column, cells in zip(
+        pending, _each(lambda c: _converted(c, forms[c.name]), pending), strict=True
+    ):
+        typed[column.name] = cells
+        _note_unreadable(reading, column, forms[column.name], typed[column.name])
     reading.formats = {str(label): form for label, form in forms.items()}
     typed.attrs = frame.attrs
     return reading.attach(typed)
+
+
+def _each(work: Callable[[Column], Any], columns: list[Column]) -> list[Any]:
+    """Arrow and NumPy let other threads run, so long columns are worked on two at a time."""
+    if not columns or len(columns[0].texts) < 50_000:
+        return [work(column) for column in columns]
+    with ThreadPoolExecutor(2) as pool:
+        return list(pool.map(work, columns))
+
+
+def _is_short_and_tidy(values: pd.Series) -> bool:
+    """Replacing a column costs more than all the rest of typing one row."""
+    if len(values) > 20 or values.dtype != TEXT:
+        return False
+    cells = (cell for cell in values.tolist() if isinstance(cell, str))
+    return all(
+        cell
+        and cell == cell.strip(SPACES + STORED).removesuffix(".0")
+        and is_normalized("NFC", cell)
+        for cell in cells
+    )
 
 
 def _is_opaque(values: pd.Series) -> bool:
@@ -122,7 +163,8 @@ def _converted(column: Column, form: Format) -> Any:
         whole = counts and (values == np.rint(values)).all() and np.abs(values).max() < 2**53
         return values.astype(np.int64) if whole else values
     if form["kind"] == "date":
-        return parse_dates(column.shapes, form.get("order"), expected=True)
+        shapes, which = column.distinct()
+        return parse_dates(shapes, form.get("order"), expected=True)[which]
     if form["kind"] == "boolean":
         # Models that were trained on true and false may be handed 1 and 0.
         truths = [
@@ -130,7 +172,9 @@ def _converted(column: Column, form: Format) -> Any:
         ]
         cells = pd.array(truths, dtype="boolean")[column.shapes.codes]
         return cells if None in truths else cells.to_numpy(bool)
-    return TEXT.__from_arrow__(tidy(column.texts))  # type: ignore[attr-defined]
+    if form.get("identifier"):
+        return text_column(without_point_zero(column.texts))
+    return text_column(column.texts)
 
 
 def _note_unreadable(reading: Reading, column: Column, form: Format, values: pd.Series) -> None:

@@ -92,6 +92,7 @@ def spelling_of(text: str, expected: bool = False) -> Spelling | None:
 # %% ../../nbs/tables/dates.ipynb #0631dd0f
 Dates = NDArray[np.datetime64]
 _DAY = np.timedelta64(1, "D")
+_MONTH_STARTS = np.arange("1800-01", "2201-02", dtype="datetime64[M]").astype("datetime64[D]")
 
 
 def parse_dates(shapes: Shapes, order: str | None, expected: bool = False) -> Dates:
@@ -118,10 +119,10 @@ def _dates(cells: NDArray[np.uint8], spelling: Spelling, order: str | None) -> A
     else:
         year = parts["y"] if widths["y"] == 4 else 1969 + (parts["y"] - 69) % 100
         month = parts.get("m", spelling.month or 1)
-        first = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-        days = first.astype("datetime64[D]") + (parts.get("d", 1) - 1) * _DAY
-        valid &= (days.astype("datetime64[M]") == first) & (month >= 1) & (month <= 12)
-        valid &= (year >= 1800) & (year <= 2200)
+        index = np.clip((year - 1800) * 12 + month - 1, 0, len(_MONTH_STARTS) - 2)
+        days = _MONTH_STARTS[index] + (parts.get("d", 1) - 1) * _DAY
+        valid &= (days < _MONTH_STARTS[index + 1]) & (parts.get("d", 1) >= 1)
+        valid &= (month >= 1) & (month <= 12) & (year >= 1800) & (year <= 2200)
     if "week" in parts:  # week 1 is the one that holds 4 January
         monday = np.busday_offset(days + 3 * _DAY, 0, roll="backward", weekmask="Mon")
         days = monday + (parts["week"] - 1) * 7 * _DAY

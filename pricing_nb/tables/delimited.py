@@ -22,7 +22,7 @@ import pyarrow.csv
 from ..core.errors import PricingError
 from .cells import Texts
 from .layout import Grid
-from .limits import check_shape
+from .limits import MOST, check_shape
 from .numbers import amount_of
 
 # %% ../../nbs/tables/delimited.ipynb #0822303b
@@ -41,6 +41,8 @@ _ENCODINGS = [
 
 def as_utf8(name: str, data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
     """The file in UTF-8, and a note if it was in something else."""
+    if not encoding and data.isascii() and b"\0" not in data:
+        return data, []  # nothing to decode
     import chardet
 
     found = (
@@ -76,14 +78,22 @@ def _separator(data: bytes, stated: str | None) -> str:
                 f"separator is '{stated}', but must be comma, semicolon, tab, pipe or one sign."
             )
         return separator
-    import clevercsv
-
     sample = data[:65_536].decode(errors="ignore").replace("\0", "")
     title, *cells = sample.splitlines()[:100] or [""]
     if not set(title) & set(",;\t|") and all(amount_of(cell) for cell in cells if cell):
         return _NO_SEPARATOR  # one column of amounts, such as 4,50
+    if len(signs := set(title) & set(",;\t|")) == 1:
+        only = signs.pop()
+        if len({len(row) for row in csv.reader([title, *cells], delimiter=only) if row}) == 1:
+            return only  # the plain case, which spares CleverCSV's slow start
+    import clevercsv
+
     dialect = clevercsv.Detector().detect(sample, delimiters=list(_SEPARATORS.values()))
-    return str(dialect.delimiter) if dialect and dialect.delimiter else _NO_SEPARATOR
+    found = str(dialect.delimiter) if dialect and dialect.delimiter else _NO_SEPARATOR
+    # In a single column of names, a few may hold a comma.
+    lines = [line for line in sample.splitlines() if line.strip()]
+    stray = found not in title and sum(found in line for line in lines) * 3 < len(lines)
+    return _NO_SEPARATOR if stray else found
 
 # %% ../../nbs/tables/delimited.ipynb #7f869ce4
 _TOP, _BATCH = 200, 20_000
@@ -91,6 +101,7 @@ _TOP, _BATCH = 200, 20_000
 
 def read_delimited(name: str, data: bytes, separator: str | None = None) -> Grid:
     """UTF-8 text as a grid."""
+    csv.field_size_limit(2**31 - 1)
     if hint := re.match(rb'"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])', data, re.IGNORECASE):
         separator, data = separator or hint[1].decode(errors="replace"), data[hint.end() :]
     separator = _separator(data, separator)
@@ -113,7 +124,6 @@ def read_delimited(name: str, data: bytes, separator: str | None = None) -> Grid
 
 def _records(name: str, data: bytes, separator: str, used: list[int]) -> Iterator[list[str]]:
     """The rows; `used` counts the bytes of the first of them."""
-    csv.field_size_limit(2**31 - 1)
     taken: list[str] = []
 
     def lines() -> Iterator[str]:
@@ -143,7 +153,9 @@ def _even_rows(name: str, data: bytes, start: int, separator: str, width: int) -
     spaced_quotes = b'"' in data and f'{separator} "'.encode() in data
     if start >= len(data) or spaced_quotes or not width:
         return None
-    lines = data.count(b"\n", start) + (not data.endswith(b"\n"))
+    # A small file without quotes needs no count: every line is a row, and they cannot be too many.
+    counting = b'"' in data or len(data) > MOST["cells"]
+    lines = data.count(b"\n", start) + (not data.endswith(b"\n")) if counting else 0
     check_shape(name, lines if b'"' not in data else 0, width)
     names = [str(place) for place in range(width)]
     with suppress(pa.ArrowInvalid):
@@ -153,8 +165,8 @@ def _even_rows(name: str, data: bytes, start: int, separator: str, width: int) -
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
         )
-        if len(table) == lines:
-            return Grid(table.columns, np.full(lines, width))
+        if len(table) == lines or not counting:
+            return Grid(table.columns, np.full(len(table), width))
     return None
 
 

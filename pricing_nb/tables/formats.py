@@ -10,10 +10,15 @@ __all__ = ['Formats', 'stated_formats', 'decimal_option', 'order_option', 'Colum
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from ..core.errors import PricingError, listed, unknown_name
 from pricing_nb.tables.cells import (
     SPACES,
     STORED,
@@ -35,8 +40,6 @@ from pricing_nb.tables.numbers import (
     parse_numbers,
     tally,
 )
-
-from ..core.errors import PricingError, listed, unknown_name
 
 # %% ../../nbs/tables/formats.ipynb #33cb72b3
 Formats = Mapping[Any, Format | str] | str
@@ -95,14 +98,26 @@ class Column:
 
     name: Hashable
     texts: Texts
+    _shapes: Shapes | None = None
+    _distinct: tuple[Shapes, NDArray[np.int32]] | None = None
 
-    @cached_property
+    @property
     def shapes(self) -> Shapes:
-        return shapes_of(self.texts)
+        # Not a cached_property: before Python 3.12 that makes threads wait for each other.
+        self._shapes = self._shapes or shapes_of(self.texts)
+        return self._shapes
 
-    @cached_property
+    @property
     def hint(self) -> str:
         return hint_of(self.name)
+
+    def distinct(self) -> tuple[Shapes, NDArray[np.int32]]:
+        """The distinct cells, and which of them each cell is. Dates repeat, so this saves work."""
+        if self._distinct is None:
+            encoded = pc.dictionary_encode(self.texts, null_encoding="encode")
+            encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
+            self._distinct = shapes_of(encoded.dictionary), encoded.indices.to_numpy()
+        return self._distinct
 
     def count(self, test: Callable[[str], object]) -> int:
         pairs = zip(self.shapes.examples, self.shapes.counts.tolist(), strict=True)
@@ -125,10 +140,9 @@ def truth_of(text: str) -> bool | None:
 def _mostly_words(texts: Texts) -> bool:
     """A quick look at a spread of cells, which spares long text the full treatment."""
     filled = texts.drop_null() if texts.null_count else texts
-    sample = filled.take(
-        np.unique(np.linspace(0, len(filled) - 1, min(len(filled), 200), dtype=int))
-    )
-    cells = [text for text in sample.to_pylist() if not is_blank(text) and not is_stand_in(text)]
+    spread = range(0, len(filled), len(filled) // 200 + 1)
+    sample = (normalize("NFKC", filled[row].as_py()) for row in spread)
+    cells = [text for text in sample if not is_blank(text) and not is_stand_in(text)]
     typed = [t for t in cells if amount_of(t) or spelling_of(t, True) or truth_of(t) is not None]
     return len(typed) < len(cells) / 4
 
@@ -145,9 +159,10 @@ def first_look(column: Column) -> Format:
         return {"kind": "boolean"}
     promised = column.hint == "date"
     if column.enough(column.count(lambda text: spelling_of(text, promised)), promised):
-        orders = possible_orders(column.shapes)
-        dates = [parse_dates(column.shapes, order, promised) for order in orders or [""]]
-        if column.enough(int((~np.isnat(dates)).any(axis=0).sum()), promised):
+        shapes, which = column.distinct()
+        orders = possible_orders(shapes)
+        dates = [parse_dates(shapes, order, promised) for order in orders or [""]]
+        if column.enough(int((~np.isnat(dates)).any(axis=0)[which].sum()), promised):
             return _with_order({"kind": "date"}, orders)
     promised = column.hint in ("money", "count")
     if not promised and any(amount.code_like for amount, _ in tally(column.shapes)):
@@ -176,7 +191,7 @@ def completed(column: Column, form: Format) -> Format:
             seen.pop("currencies", None)
         return seen | form
     if form["kind"] == "date" and "order" not in form:
-        return _with_order(form, possible_orders(column.shapes))
+        return _with_order(form, possible_orders(column.distinct()[0]))
     return form
 
 # %% ../../nbs/tables/formats.ipynb #e711f9db

@@ -64,7 +64,7 @@ def _main_row(rows: dict[int, Row], valued: list[int]) -> int | None:
             # Years and months can head columns of amounts.
             periods = all(re.fullmatch(r"(19|20)\d\d", v) or spelling_of(v) for v in values)
             below = [other for m, other in wide.items() if m > n]
-            if not above and periods and below and not _alike(row, below[0], valued):
+            if not above and periods and below and _heads(row, below[0], valued):
                 return n
             if above or not any(
                 _known(other) for other in below[:5] if not any(map(is_value, other))
@@ -84,8 +84,10 @@ def _main_row(rows: dict[int, Row], valued: list[int]) -> int | None:
     return next(iter([n for n in full if _known(rows[n])] or full or sparse[-1:]), None)
 
 
-def _alike(row: Row, other: Row, valued: list[int]) -> bool:
-    return all(len(row[place]) == len(other[place]) for place in valued)
+def _heads(row: Row, below: Row, valued: list[int]) -> bool:
+    """Whether the row below is data of another look than `row`."""
+    unlike = any(len(row[place]) != len(below[place]) for place in valued)
+    return unlike and any(is_value(below[place]) for place in valued)
 
 # %% ../../nbs/tables/headers.ipynb #c3f8ec6e
 @dataclass

@@ -70,13 +70,17 @@ _TOTAL = (
 
 def _totals(grid: Grid, body: Rows) -> list[int]:
     labelled = np.zeros(len(grid.columns[0]), dtype=bool)
-    for place, column in enumerate(grid.columns):
-        # Past the first columns, only the last rows are looked at.
-        start = 0 if place < 2 else int(body[-5:][0])
-        labelled[start:] |= flags(pc.match_substring_regex(column.slice(start), _TOTAL))
+    open_rows = body  # a label is its row's first filled cell, or anywhere in the last rows
+    for column in grid.columns:
+        rows = np.r_[open_rows[open_rows < body[-5:][0]], body[-5:]]
+        cells = _rows_of(column, rows)
+        labelled[rows] |= flags(pc.match_substring_regex(cells, _TOTAL))
+        open_rows = rows[~flags(pc.greater(pc.binary_length(cells), 1))]
     # The last row is a candidate too, if it starts with a blank.
     unlabelled = [] if grid.cells(body[-1:])[0][0] else [int(body[-1])]
     candidates = sorted({*body[labelled[body]].tolist(), *unlabelled})
+    if not candidates:
+        return []
     usual = grid.cells(body[~labelled[body]][:20])
     totals: list[int] = []
     worded = [
@@ -131,6 +135,8 @@ def _remarks(grid: Grid, body: Rows) -> list[int]:
         sum(map(bool, cells)) == 1 and bool(re.match(r"[*#]|(\S+ +){2}|.*: ", "".join(cells)))
         for cells in grid.cells(last)
     ]
+    if len(last) > 1 and re.fullmatch(r"[-=_*`\x1a]{3,}|\x1a", "".join(grid.cells(last[-1:])[0])):
+        return [int(last[-1])]  # a rule drawn under the table
     for start in range(1, len(last)):
         if all(sentences[start:]) and last[start] - last[start - 1] > 1:
             return [] if sentences[start - 1] else [int(row) for row in last[start:]]

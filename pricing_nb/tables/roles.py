@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from ..core.errors import PricingError, listed, unknown_name
-from .cells import TEXT, texts_of, tidy
+from .cells import TEXT, text_column, texts_of
 from .columns import find_column, require_date, require_number
 from .names import plain, without_brackets
 from .reading import name_rows, source_of
@@ -101,7 +101,7 @@ def by_role(frame: pd.DataFrame, roles: Mapping[str, Any]) -> pd.DataFrame:
     columns: dict[str, Any] = {}
     for role, label in roles.items():
         if role in LABELS:
-            columns[role] = TEXT.__from_arrow__(tidy(texts_of(frame[label])))  # type: ignore[attr-defined]
+            columns[role] = text_column(texts_of(frame[label]))
         elif role == "date" or (role == "delisted" and frame[label].notna().any()):
             columns[role] = require_date(frame, label).dt.tz_localize(None).dt.normalize()
         elif frame[label].notna().any() or role in ("units", "price", "revenue"):

@@ -10,11 +10,10 @@ import io
 import zipfile
 from typing import Any
 
+from ..core.errors import PricingError, listed, unknown_name
 from .layout import Grid, Page, find_table
 from .limits import check_limit, check_shape
 from .names import matching
-
-from ..core.errors import PricingError, listed, unknown_name
 
 # %% ../../nbs/tables/sheets.ipynb #4f8c7fb1
 def read_sheet(name: str, data: bytes, sheet: str | int | None, header: int | None) -> Page:
@@ -56,18 +55,18 @@ def read_sheet(name: str, data: bytes, sheet: str | int | None, header: int | No
 
 def _named_sheet(name: str, book: Any, sheet: object) -> Any:
     if found := matching(book.sheet_names, str(sheet)):
-        return book.get_sheet_by_name(found[0])
+        return book.get_sheet_by_name(found[0], load_merged_cells=False)
     if str(sheet).isdecimal() and 1 <= int(str(sheet)) <= len(book.sheet_names):
-        return book.get_sheet_by_index(int(str(sheet)) - 1)
+        return book.get_sheet_by_index(int(str(sheet)) - 1, load_merged_cells=False)
     raise unknown_name("sheet", sheet, book.sheet_names, name)
 
 
 def _main_sheet(book: Any, names: list[str]) -> Any:
-    best = book.get_sheet_by_name(names[0])
+    best = book.get_sheet_by_name(names[0], load_merged_cells=False)
     for name in names[1:]:
         if best.width > 1 and best.height > 10:
             break
-        other = book.get_sheet_by_name(name)
+        other = book.get_sheet_by_name(name, load_merged_cells=False)
         is_cover = best.width <= 1 or best.height <= 1 or other.height >= 10 * best.height
         if is_cover and other.height * other.width > best.height * best.width:
             best = other

@@ -25,7 +25,7 @@ def monday_of(weeks: pd.Series) -> pd.Series:
 
 def partial_weeks(dates: pd.Series) -> list[int]:
     days = dates.dropna().drop_duplicates().sort_values()
-    weeks, weekdays = week_of(days), days.dt.weekday
+    weeks, weekdays = week_of(days), days.dt.day_of_week
     shares = weekdays.value_counts() / weeks.nunique()
     usual = shares.index[shares >= min(0.5, shares.max())]
     ends = [

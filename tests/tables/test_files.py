@@ -30,6 +30,7 @@ LONG = "name,price\n" + "Mug,4.5\n" * 500
         "name,price\nMug,4.5\nname,price\nJug,12\n",
         CLEAN.replace(",", "\t").encode("utf-16"),
         gzip.compress(CLEAN.encode()),
+        CLEAN + "-----\n",
         '{"name": "Mug", "price": 4.5}\n{"price": 12, "name": "Jug"}',
     ],
 )
@@ -67,6 +68,8 @@ def test_no_row_is_lost_to_the_header(read):
     assert len(read("Mug,4.5\nJug,12\n")) == 2
     assert read("name,price\nMug,POA\nJug,12\nCup,3\n").name.tolist() == ["Mug", "Jug", "Cup"]
     assert list(read("product,2022,2023\nMug,4.5,5\n")) == ["product", "2022", "2023"]
+    assert read("name\nMug, blue\nJug\nCup\n").name.tolist() == ["Mug, blue", "Jug", "Cup"]
+    assert read("Shop,List,2024\nsku,name,price\n1,Mug,4\n2,Jug,5\n").price.tolist() == [4, 5]
     assert read("price\n4,5\n12,25\n").price.tolist() == [4.5, 12.25]
 
 
@@ -76,6 +79,11 @@ def test_identifiers_come_out_unchanged(read, name):
     assert (
         read(f"{name},price\n" + "".join(f"{code},1\n" for code in codes))[name].tolist() == codes
     )
+
+
+def test_codes_that_were_saved_as_floats(read):
+    assert read("store,price\n2.0,1\n10.0,1\n").store.tolist() == ["2", "10"]
+    assert read("store,price\n2.0,1\n2,1\n").store.tolist() == ["2.0", "2"]
 
 
 def test_a_pattern_stacks_files(saved, tmp_path):
