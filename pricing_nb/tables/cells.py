@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['Texts', 'Format', 'TEXT', 'STORED', 'SPACES', 'spelt', 'texts_of', 'trimmed', 'tidy', 'text_column',
-           'without_point_zero', 'holds', 'flags', 'Shapes', 'shapes_of', 'byte_span', 'is_blank', 'is_stand_in']
+           'without_point_zero', 'holds', 'flags', 'Shapes', 'shapes_of', 'first_bytes', 'byte_span', 'is_blank',
+           'is_stand_in']
 
 # %% ../../nbs/tables/cells.ipynb #1958a209
 import datetime as dt
@@ -157,6 +158,16 @@ def _buffers(texts: Texts) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
     _, starts, data = texts.buffers()
     offsets = np.frombuffer(starts, np.int64)[texts.offset : texts.offset + len(texts) + 1]
     return offsets - offsets[0], np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
+
+
+def first_bytes(texts: Texts) -> NDArray[np.uint8]:
+    """The first byte of each cell; 0 for an empty one."""
+    found = [np.zeros(0, np.uint8)]
+    for chunk in filter(len, getattr(texts, "chunks", [texts])):
+        offsets, data = _buffers(chunk)
+        starts = data.take(offsets[:-1], mode="clip") if len(data) else np.uint8(0)
+        found.append(starts * (offsets[1:] > offsets[:-1]))
+    return np.concatenate(found)
 
 
 def byte_span(text: str, span: tuple[int, int]) -> slice:

@@ -13,6 +13,7 @@ from unicodedata import is_normalized
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api.types import infer_dtype
 
 from ..core.errors import PricingError, listed, unknown_name
@@ -108,8 +109,14 @@ def _each(work: Callable[[Column], Any], columns: list[Column]) -> list[Any]:
     """Arrow and NumPy let other threads run, so long columns are worked on two at a time."""
     if not columns or len(columns[0].texts) < 50_000:
         return [work(column) for column in columns]
+
+    def work_and_release(column: Column) -> Any:
+        result = work(column)
+        pa.default_memory_pool().release_unused()  # or each thread keeps its own peak
+        return result
+
     with ThreadPoolExecutor(2) as pool:
-        return list(pool.map(work, columns))
+        return list(pool.map(work_and_release, columns))
 
 
 def _is_short_and_tidy(values: pd.Series) -> bool:

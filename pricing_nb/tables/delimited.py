@@ -54,7 +54,11 @@ def as_utf8(name: str, data: bytes, encoding: str | None) -> tuple[bytes, list[s
     try:
         is_utf8 = codecs.lookup(found).name in ("ascii", "utf-8", "utf-8-sig")
         if encoding or not is_utf8:
-            data = data.decode(found).encode()
+            # In blocks, because Python's own text can take four times the memory.
+            text, recoded = io.TextIOWrapper(io.BytesIO(data), found, newline=""), io.BytesIO()
+            while block := text.read(2**18):
+                recoded.write(block.encode())
+            data = recoded.getvalue()
     except (LookupError, UnicodeError) as error:
         raise PricingError(
             f"{name} cannot be read as {found} ({error}). Set encoding to the right one, such as "

@@ -162,7 +162,7 @@ def first_look(column: Column) -> Format:
         shapes, which = column.distinct()
         orders = possible_orders(shapes)
         dates = [parse_dates(shapes, order, promised) for order in orders or [""]]
-        if column.enough(int((~np.isnat(dates)).any(axis=0)[which].sum()), promised):
+        if column.enough(int(np.logical_or.reduce(~np.isnat(dates))[which].sum()), promised):
             return _with_order({"kind": "date"}, orders)
     promised = column.hint in ("money", "count")
     if not promised and any(amount.code_like for amount, _ in tally(column.shapes)):

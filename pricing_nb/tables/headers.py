@@ -28,8 +28,9 @@ def _filled(row: Row) -> int:
     return sum(map(bool, row))
 
 
-def _known(row: Row) -> bool:
-    return any(hint_of(cell) for cell in row if len(cell) < 40)
+def _known(row: Row) -> int:
+    """How many of the cells are usual names for a column."""
+    return sum(bool(hint_of(cell)) for cell in row if len(cell) < 40)
 
 
 def _is_remark(row: Row) -> bool:
@@ -81,7 +82,7 @@ def _main_row(rows: dict[int, Row], valued: list[int]) -> int | None:
         for n, row in rows.items()
         if n < min(wide, default=0) and _filled(row) > 1 and _known(row)
     ]
-    return next(iter([n for n in full if _known(rows[n])] or full or sparse[-1:]), None)
+    return max(full or sparse[-1:], key=lambda n: _known(rows[n]), default=None)
 
 
 def _heads(row: Row, below: Row, valued: list[int]) -> bool:

@@ -17,7 +17,16 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ..core.errors import PricingError, counted, listed
-from .cells import SPACES, STORED, Texts, flags, shapes_of, texts_of, trimmed
+from pricing_nb.tables.cells import (
+    SPACES,
+    STORED,
+    Texts,
+    first_bytes,
+    flags,
+    shapes_of,
+    texts_of,
+    trimmed,
+)
 from .headers import Row, find_header, is_value, unique_names
 from .numbers import describe_numbers, parse_numbers
 
@@ -66,16 +75,20 @@ _TOTAL = (
     r"(?i)^\s*(grand |sub-? ?|zwischen|gesamt|end)?(totals?|totale|totaal|summe|sum|gesamt|итого)"
     r"( general| ergebnis| général)?\s*(\(.*\)|\d+ \pL+)?\s*:?\s*$"
 )
+_STARTS_A_TOTAL = np.isin(np.arange(256), list(" tsgzeTSGZEи".encode()))
 
 
 def _totals(grid: Grid, body: Rows) -> list[int]:
     labelled = np.zeros(len(grid.columns[0]), dtype=bool)
     open_rows = body  # a label is its row's first filled cell, or anywhere in the last rows
     for column in grid.columns:
-        rows = np.r_[open_rows[open_rows < body[-5:][0]], body[-5:]]
+        rows = np.concatenate([open_rows[: np.searchsorted(open_rows, body[-5:][0])], body[-5:]])
         cells = _rows_of(column, rows)
-        labelled[rows] |= flags(pc.match_substring_regex(cells, _TOTAL))
-        open_rows = rows[~flags(pc.greater(pc.binary_length(cells), 1))]
+        # Testing the first byte spares most cells the regular expression.
+        starts = first_bytes(cells)
+        likely = _STARTS_A_TOTAL[starts]
+        labelled[rows[likely]] |= flags(pc.match_substring_regex(cells.filter(likely), _TOTAL))
+        open_rows = rows[starts <= ord(" ")]
     # The last row is a candidate too, if it starts with a blank.
     unlabelled = [] if grid.cells(body[-1:])[0][0] else [int(body[-1])]
     candidates = sorted({*body[labelled[body]].tolist(), *unlabelled})

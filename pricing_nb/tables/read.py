@@ -67,12 +67,15 @@ def read_table(
         )
     else:
         pages, size = {}, 0
-        for file, data in contents_of(source):
-            check_limit(name, "bytes", size := size + len(data))
-            pages[file] = _page(file, data, sheet, _header_option(header), encoding, separator)
-        del data
+        # The bytes are handed over from a list, so that they are freed as soon as they are decoded.
+        for file, *data in contents_of(source):
+            check_limit(name, "bytes", size := size + len(data[0]))
+            pages[file] = _page(
+                file, data.pop(), sheet, _header_option(header), encoding, separator
+            )
     frame = _frame(Path(name).name if len(pages) > 1 else next(iter(pages)), pages)
     del pages
+    pa.default_memory_pool().release_unused()
     return type_columns(frame, formats=formats, decimal=decimal, dayfirst=dayfirst)
 
 
