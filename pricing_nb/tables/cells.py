@@ -53,6 +53,13 @@ def texts_of(values: Iterable[object]) -> Texts:
     return pa.array([spelt(value) for value in values], pa.large_string())
 
 
+def _buffers(texts: Texts) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
+    """Where each cell starts, and the bytes of them all."""
+    _, starts, data = texts.buffers()
+    offsets = np.frombuffer(starts, np.int64)[texts.offset : texts.offset + len(texts) + 1]
+    return offsets - offsets[0], np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
+
+
 def trimmed(texts: Texts) -> Texts:
     """The cells without stray spaces; those with nothing else become null."""
     if _has_plain_ends(texts):
@@ -151,13 +158,6 @@ def shapes_of(texts: Texts) -> Shapes:
     # Codes are handed out in order of first appearance.
     firsts = np.searchsorted(np.maximum.accumulate(codes), np.arange(len(encoded.dictionary)))
     return Shapes(texts, codes, texts.take(firsts).to_pylist(), np.bincount(codes))
-
-
-def _buffers(texts: Texts) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
-    """Where each cell starts, and the bytes of them all."""
-    _, starts, data = texts.buffers()
-    offsets = np.frombuffer(starts, np.int64)[texts.offset : texts.offset + len(texts) + 1]
-    return offsets - offsets[0], np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
 
 
 def first_bytes(texts: Texts) -> NDArray[np.uint8]:

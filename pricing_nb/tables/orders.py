@@ -126,7 +126,26 @@ def standard_prices(lines: pd.DataFrame, keys: list[str]) -> pd.Series:
     for _ in range(3):  # a tier's price may be a tier itself
         found = best.reindex(pd.MultiIndex.from_arrays([sold.series, standard, sold.week]))
         standard = found.set_axis(sold.index).fillna(standard)
-    return standard
+    return _one_price_list(lines, sold.assign(price=standard))
+
+
+def _one_price_list(lines: pd.DataFrame, sold: pd.DataFrame) -> pd.Series:
+    """Where nameless buyers have a price list of their own, use that of the account holders."""
+    if "customer" not in lines:
+        return sold.price
+    nameless = lines.customer.isna()
+    weeks = [sold.series, sold.week]
+    guests, holders = (
+        lines.price.where(rows).groupby(weeks).median() for rows in (nameless, ~nameless)
+    )
+    gaps = (guests / holders - 1).dropna().abs()
+    if len(gaps) < 10 or gaps.median() < 0.05:
+        return sold.price
+    known = sold[~nameless].groupby(["series", "week"]).price.median()
+    wanted = sold.loc[nameless, ["series", "week"]].sort_values("week")
+    listed = known.reset_index().sort_values("week")
+    found = pd.merge_asof(wanted, listed, on="week", by="series", direction="nearest")
+    return found.price.set_axis(wanted.index).reindex(sold.index).fillna(sold.price)
 
 
 def _side_by_side(sold: pd.DataFrame, spells: pd.DataFrame) -> pd.DataFrame:

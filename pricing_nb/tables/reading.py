@@ -17,10 +17,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from .cells import Format
 
 from ..core.errors import counted, listed
 from ..core.results import Result
+from .cells import Format
 
 # %% ../../nbs/tables/reading.ipynb #dc5aa513
 _KEY = "pricing_nb"

@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from ..core.errors import PricingError
 from .cells import Texts, texts_of
 from .headers import unique_names
 from .layout import Page
 from .limits import check_limit, check_shape
 from .names import hint_of
-
-from ..core.errors import PricingError
 
 # %% ../../nbs/tables/records.ipynb #bb339a6b
 def read_parquet(name: str, data: bytes) -> Page:

@@ -16,9 +16,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from .limits import check_limit, read_limited
-
 from ..core.errors import PricingError, unknown_name
+from .limits import check_limit, read_limited
 
 # %% ../../nbs/tables/sources.ipynb #71615e46
 Source = str | os.PathLike[str]

@@ -134,3 +134,11 @@ def test_real_invoice_lines(data_dir):
     sales = reconciled(data_dir / "sales/invoice_lines.parquet")
     assert list(sales) == ["date", "product", "units", "price"] and (sales.price > 0).all()
     assert sales.units.max() < 20_000  # the two mistyped orders were cancelled
+
+
+def test_a_price_list_for_nameless_buyers_is_no_price_change():
+    lines = order_lines(14, customer="account")
+    lines.loc[::3, ["customer", "price"]] = [None, 9.0]
+    # In the last week only nameless buyers come, and pay a price that was never seen before.
+    lines.loc[lines.index[-21:], ["customer", "price"]] = [None, 9.5]
+    assert set(reconciled(lines).price) == {5}
