@@ -28,8 +28,9 @@ def _filled(row: Row) -> int:
     return sum(map(bool, row))
 
 
-def _known(row: Row) -> bool:
-    return any(hint_of(cell) for cell in row if len(cell) < 40)
+def _known(row: Row) -> int:
+    """How many of the cells are usual names for a column."""
+    return sum(bool(hint_of(cell)) for cell in row if len(cell) < 40)
 
 
 def _is_remark(row: Row) -> bool:
@@ -64,7 +65,7 @@ def _main_row(rows: dict[int, Row], valued: list[int]) -> int | None:
             # Years and months can head columns of amounts.
             periods = all(re.fullmatch(r"(19|20)\d\d", v) or spelling_of(v) for v in values)
             below = [other for m, other in wide.items() if m > n]
-            if not above and periods and below and not _alike(row, below[0], valued):
+            if not above and periods and below and _heads(row, below[0], valued):
                 return n
             if above or not any(
                 _known(other) for other in below[:5] if not any(map(is_value, other))
@@ -81,11 +82,13 @@ def _main_row(rows: dict[int, Row], valued: list[int]) -> int | None:
         for n, row in rows.items()
         if n < min(wide, default=0) and _filled(row) > 1 and _known(row)
     ]
-    return next(iter([n for n in full if _known(rows[n])] or full or sparse[-1:]), None)
+    return max(full or sparse[-1:], key=lambda n: _known(rows[n]), default=None)
 
 
-def _alike(row: Row, other: Row, valued: list[int]) -> bool:
-    return all(len(row[place]) == len(other[place]) for place in valued)
+def _heads(row: Row, below: Row, valued: list[int]) -> bool:
+    """Whether the row below is data of another look than `row`."""
+    unlike = any(len(row[place]) != len(below[place]) for place in valued)
+    return unlike and any(is_value(below[place]) for place in valued)
 
 # %% ../../nbs/tables/headers.ipynb #c3f8ec6e
 @dataclass

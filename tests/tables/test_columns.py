@@ -31,6 +31,7 @@ def typed(name, cells, **options):
         (["£1,299", "£2,499"], [1299, 2499]),
         (["0,125", "1,299"], [0.125, 1.299]),
         (["1.5e3", "2E+02", ".5"], [1500, 200, 0.5]),
+        (["１２．５", "3"], [12.5, 3]),
         (["2,50", "1.50", "3,00"], [2.5, 1.5, 3]),
         (["0.30000000000000004", "007"], [0.1 + 0.2, 7]),
     ],
@@ -107,5 +108,6 @@ def test_new_rows_use_the_stored_formats():
 
 
 def test_importing_the_readers_is_light():
-    code = "import sys, pricing_nb.tables.sales; print({'sklearn', 'matplotlib', 'sqlalchemy'} & set(sys.modules))"
+    code = "import sys, pricing_nb.tables.sales;"
+    code += "print({'sklearn', 'matplotlib', 'sqlalchemy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
