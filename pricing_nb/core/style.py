@@ -24,7 +24,7 @@ def figure(width: float = 8, height: float = 3.4, **grid: Any) -> Iterator[Any]:
 
     style = sns.axes_style("whitegrid") | {
         "text.parse_math": False,
-        "axes.prop_cycle": plt.cycler(color=[BLUE, ORANGE, GREY]),
+        "axes.prop_cycle": f"cycler(color={[BLUE, ORANGE, GREY]})",
         "axes.titlelocation": "left",
         "axes.titleweight": "bold",
         "axes.titlesize": 11,

@@ -11,8 +11,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
-from .recruiting import recruit
-from .unknowns import Unknowns, doubt, learn_unknowns
 from scipy.optimize import nnls
 
 from .boosting import Forest, boost_scale
@@ -21,7 +19,9 @@ from .encoding import Table, rows_in, take
 from .folds import fold_numbers, splits_of
 from .linear import Linear, fit_linear
 from .members import LARGE, Member, Task
+from .recruiting import recruit
 from .summaries import Summaries, summarise
+from .unknowns import Unknowns, learn_unknowns, widened
 from .xngboost import Normal
 
 LINEAR = "Sparse linear"
@@ -63,7 +63,7 @@ class Blend:
             X, opinions = self._opinions(part)
             loc.append(_mix(opinions, self.weights))
             learned = np.exp(self.log_scale.predict(_scale_features(X, opinions, loc[-1])))
-            scale.append(np.hypot(learned, doubt(part, self.unknowns, self.summaries)))
+            scale.append(widened(learned, part, self.unknowns, self.summaries))
         return Normal(np.concatenate(loc), np.concatenate(scale))
 
     def _opinions(self, table: Table) -> tuple[Array, dict[str, Array]]:
@@ -127,11 +127,12 @@ def fit_blend(
     members = {name: member for name, (member, _) in recruits.items() if name in weights}
     blend, loc = Blend(linear, summaries, members, weights), _mix(held_out, weights)
 
+    blend.unknowns, stretch = learn_unknowns(table, folds, tamed - loc, blend.centre, seed)
     X = _scale_features(X, {name: held_out[name] for name in [LINEAR, *members]}, loc)
     rows = np.random.default_rng(seed).permutation(len(y))[:_SCALE_ROWS]
     blend.log_scale, log_scale_held_out = boost_scale(
         X[rows],
-        (tamed - loc)[rows],
+        ((tamed - loc) / stretch)[rows],
         splits_of(folds[rows] % 3),
         random_state=seed,
         # More rows of a level never make its range wider.
@@ -139,8 +140,7 @@ def fit_blend(
     )
     log_scale = blend.log_scale.predict(X)
     log_scale[rows] = log_scale_held_out
-    blend.unknowns = learn_unknowns(table, folds, blend.centre, seed)
-    return blend, HeldOut(Normal(loc, np.exp(log_scale)), held_out)
+    return blend, HeldOut(Normal(loc, stretch * np.exp(log_scale)), held_out)
 
 
 def _tamed(y: Array) -> Array:

@@ -88,7 +88,7 @@ def _grow(
     held_out[held_rows] = best
     boosters = [booster[:best_round] for booster, *_ in folds] if best_round else []
     for booster in boosters:
-        booster.set_param("nthread", 0)
+        booster.set_param({"nthread": 0})
     return boosters, held_out
 
 # %% ../../nbs/learning/boosting.ipynb #5630e4e0

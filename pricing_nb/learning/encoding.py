@@ -14,24 +14,24 @@ import pandas as pd
 from scipy import sparse
 
 from .categories import Array, hash_labels, labels_of
-from .dates import DAYS_A_YEAR, days_of
+from .dates import calendar_of, days_of
 from .roles import names_a_brand
 from .text import Quantities, Words, plain
 
 # %% ../../nbs/learning/encoding.ipynb #745877ee
 @dataclass
 class Column:
-    """One encoded column: any `numbers`, a key a row unless it is numeric, and any `words`."""
+    """One encoded column. Unless it is `labelled`, the first of its `numbers` is its value."""
 
     numbers: Array
     keys: Array | None = None
     words: dict[str, sparse.csr_array] = field(default_factory=dict)
+    labelled: bool = False
 
     def take(self, rows: Array | slice) -> "Column":
         keys = None if self.keys is None else self.keys[rows]
-        return Column(
-            self.numbers[rows], keys, {view: each[rows] for view, each in self.words.items()}
-        )
+        words = {view: each[rows] for view, each in self.words.items()}
+        return Column(self.numbers[rows], keys, words, self.labelled)
 
 
 Table = dict[str, Column]
@@ -59,6 +59,7 @@ def stack(tables: list[Table]) -> Table:
                 view: sparse.vstack([part.words[view] for part in parts], "csr")
                 for view in first.words
             },
+            first.labelled,
         )
     return stacked
 
@@ -86,13 +87,15 @@ class Encoder:
             return Column(np.where(np.abs(values) < 1e30, values, np.nan)[:, None])
         if self.role == "date":
             days = days_of(column)
-            return Column(np.column_stack([days, days % DAYS_A_YEAR]))
+            calendar = calendar_of(days)
+            day_keys = np.nan_to_num(2 + 31 * calendar[:, 0] + calendar[:, 1]).astype(np.uint64)
+            return Column(np.column_stack([days, calendar]), day_keys)
         positions, labels = labels_of(column)
         texts = plain(labels)
         numbers = self.quantities.read(texts)
         if self.role == "text":
             numbers = np.column_stack([numbers, [len(text) or np.nan for text in texts]])
-        return Column(numbers, hash_labels(labels), self.words.weigh(texts)).take(positions)
+        return Column(numbers, hash_labels(labels), self.words.weigh(texts), True).take(positions)
 
 
 def _views(texts: list[str], role: str) -> list[str]:
@@ -111,4 +114,6 @@ def learn_encoders(X: pd.DataFrame, roles: dict[str, str]) -> dict[str, Encoder]
 
 
 def encode(X: pd.DataFrame, encoders: dict[str, Encoder]) -> Table:
-    return {name: encoder.encode(X[name]) for name, encoder in encoders.items()}
+    """With no column to use, all rows get one label, and a model learns their common level."""
+    table = {name: encoder.encode(X[name]) for name, encoder in encoders.items()}
+    return table or {"": Column(np.empty((len(X), 0)), np.zeros(len(X), np.uint64), labelled=True)}

@@ -45,9 +45,9 @@ class Calibration:
         check_level(level)
         if self.items < rows_needed(level):
             raise PricingError(
-                f"A {100 * level:g}% range needs at least {rows_needed(level):,} different priced items to check "
-                f"it on, and there are {self.items:,}. Add rows, or ask for a level of at most "
-                f"{math.floor(100 * self.items / (self.items + 1)) / 100:g}."
+                f"A {100 * level:g}% range needs at least {rows_needed(level):,} different priced "
+                f"items to check it on, and there are {self.items:,}. Add rows, or ask for a "
+                f"level of at most {math.floor(100 * self.items / (self.items + 1)) / 100:g}."
             )
         # Variants of one item err together, so the margin is that of the items, not of the rows.
         rank = math.ceil(level * (self.items + 1) / self.items * len(self.scores) - 1e-9)

@@ -51,7 +51,7 @@ def solve_ridge(
         size, before = dots(residual, scaled), size
         direction *= size / np.maximum(before, 1e-300)
         direction += scaled
-    return solution
+    return np.asarray(solution)
 
 # %% ../../nbs/learning/linear.ipynb #22bd3c12
 def learn_penalties(
@@ -80,7 +80,7 @@ def learn_penalties(
         usual = (np.bincount(kind, size) / np.maximum(np.bincount(kind, freedom), 1e-9))[kind]
         penalty = np.clip((freedom + 2) / (size + 2 * usual + 1e-9), 0.02, 1e5)
     # The update assumes Normal noise. Prices have heavier tails, and reward a little more caution.
-    return 1.5 * np.repeat(penalty, widths)
+    return np.asarray(np.repeat(1.5 * penalty, widths))
 
 # %% ../../nbs/learning/linear.ipynb #5356c2ea
 @dataclass
@@ -104,7 +104,7 @@ def fit_linear(
 
     first = solve_ridge(X, (y - intercept)[:, None], penalty, np.ones((len(y), 1)))
     miss = np.abs(y - intercept - X @ first[:, 0]) + 1e-9
-    deviation = max(1.48 * np.median(miss), 0.05 * y.std())
+    deviation = max(1.48 * np.median(miss), 0.05 * y.std(), 1e-6)
     weights = np.tile(np.minimum(1, 5 * deviation / miss)[:, None] ** 2, len(splits) + 1)
     for fold, (_, held) in enumerate(splits):
         weights[held, fold] = 0

@@ -73,7 +73,7 @@ def _role_of_labels(filled: pd.Series, header: str) -> str:
     codes = sample.str.fullmatch(r"\S*\d\S*").mean() > 0.8
     if variety > 0.8 and (codes or _KEY_HEADER.search(header) or _CODE_HEADER.search(header)):
         return "identifier"
-    words = sample.str.split().str.len().mean()
+    words = 1 + sample.str.count(" ").mean()
     if names_a_brand(header) or (distinct <= 30 and variety < 0.5):
         return "category"
     return "text" if words >= 4 or variety > (0.3 if words >= 2 else 0.8) else "category"

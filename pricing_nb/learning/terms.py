@@ -47,13 +47,17 @@ class Axis:
         for axis in options:
             line = axis.line(table)[filled]
             axis.centre, axis.spread = float(line.mean()), float(line.std()) or 1.0
-        return max(options, key=lambda axis: round(abs(axis.line(table) @ y) / len(y), 9))
+        return max(options, key=lambda axis: axis.pull(table, y))
 
     def line(self, table: Table) -> Array:
         """The standardised number; zero for a gap."""
         values = table[self.column].numbers[:, self.position].clip(self.knots[0], self.knots[-1])
         line = ((np.log(values) if self.logged else values) - self.centre) / self.spread
         return np.where(np.isnan(line), 0, line)
+
+    def pull(self, table: Table, y: Array) -> float:
+        """The line's covariance with a centred `y`, rounded so that near ties fall the same way."""
+        return round(abs(float(np.mean(self.line(table) * y))), 7)
 
     def bends(self, table: Table) -> tuple[Array, Array]:
         """The knot below each value, and the share that goes to the next. Gaps come last."""
@@ -105,7 +109,7 @@ class Design:
             if (axis := Axis.learn(table, name, position, y))
         ]
         free = [number for number, axis in enumerate(axes) if axis.column not in one_way]
-        pull = {number: round(abs(axes[number].line(table) @ y) / len(y), 9) for number in free}
+        pull = {number: axes[number].pull(table, y) for number in free}
         strong_axes = sorted((n for n in free if pull[n] > 0.1 * y.std()), key=lambda n: -pull[n])[
             :4
         ]

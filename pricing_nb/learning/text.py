@@ -107,7 +107,7 @@ _QUANTITY = re.compile(
 )
 _PACK = re.compile(r"\b(?:pack|set|box|lot) of (\d{1,5})\b")
 _YEAR = re.compile(r"(?<![\w.,])(19[5-9]\d|20[0-4]\d)(?![\w.,])")
-_SAME_DIMENSION = {
+_SAME_DIMENSION: dict[str, dict[str, float]] = {
     "gb": {"mb": 1 / 1024, "tb": 1024},
     "g": {"mg": 0.001, "gr": 1, "kg": 1000, "oz": 28.35, "lb": 453.6, "lbs": 453.6},
     "ml": {"cl": 10, "l": 1000, "ltr": 1000, "litre": 1000, "liter": 1000},
