@@ -42,19 +42,14 @@ export: setup
 	rm -rf pricing_nb/*/
 	$(BIN)/nbdev-export
 
-# The peers get their own environment: one of them replaces xgboost-cpu with the full build.
-bench: .venv-bench/.bench
-	for script in $(or $(ONLY),$(basename $(notdir $(wildcard benchmarks/bench_*.py)))); do \
-		.venv-bench/bin/python benchmarks/$$script.py || exit 1; done
+bench: .venv/.bench
+	for script in $(or $(ONLY),$(wildcard benchmarks/bench_*.py)); do $(BIN)/python $$script || exit 1; done
 
-%/pyvenv.cfg:
-	$(PYTHON) -m venv $*
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
 
 .venv/.base: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	$(BIN)/python $(INSTALL) . && touch $@
 
-.venv/.dev .venv/.lab: .venv/.%: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+.venv/.dev .venv/.lab .venv/.bench: .venv/.%: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	$(BIN)/python $(INSTALL) ".[$*]" && touch $@ .venv/.base
-
-.venv-bench/.bench: pyproject.toml constraints.txt | .venv-bench/pyvenv.cfg
-	.venv-bench/bin/python $(INSTALL) ".[bench]" && touch $@

@@ -7,6 +7,12 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "PricingError": "core.errors",
+    "XNGBRegressor": "learning.xngboost",
+    "PriceModel": "prices.model",
+    "compare": "prices.comparison",
+    "tune": "prices.comparison",
+    "used_goods": "prices.used_goods",
+    "load": "workbook.load",
     "read_table": "tables.read",
     "read_catalogue": "tables.catalogue",
     "read_sales": "tables.sales",
