@@ -13,6 +13,8 @@ _HOMES = {
     "tune": "prices.comparison",
     "used_goods": "prices.used_goods",
     "load": "workbook.load",
+    "simulate_catalogue": "simulation.catalogue",
+    "simulate_used_bikes": "simulation.used",
     "read_table": "tables.read",
     "read_catalogue": "tables.catalogue",
     "read_sales": "tables.sales",

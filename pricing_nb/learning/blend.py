@@ -18,7 +18,7 @@ from .categories import Array
 from .encoding import Table, rows_in, take
 from .folds import fold_numbers, splits_of
 from .linear import Linear, fit_linear
-from .members import LARGE, Member, Task
+from .members import Member, Task
 from .recruiting import recruit
 from .summaries import Summaries, summarise
 from .unknowns import Unknowns, learn_unknowns, widened
@@ -111,9 +111,7 @@ def fit_blend(
     """`directions` holds +1 for a column with which `y` may only rise, and −1 for only fall."""
     deadline = None if time_budget is None else time.monotonic() + time_budget
     directions = directions or {}
-    folds = fold_numbers(
-        len(y), 6 if len(y) < LARGE else 4 if len(y) < 250_000 else 2, seed, groups
-    )
+    folds = fold_numbers(len(y), 6 if len(y) < 5000 else 4 if len(y) < 250_000 else 2, seed, groups)
     splits, tamed = splits_of(folds), _tamed(y)
 
     linear, linear_held_out = fit_linear(table, tamed, splits, directions, seed)

@@ -110,8 +110,8 @@ def boost_scale(
     settings = {
         "n_estimators": 200,
         "learning_rate": 0.15,
-        "max_depth": 4,
-        "min_child_weight": np.clip(len(X) / 50, 10, 100),
+        "max_depth": 4 if len(X) < 5000 else 6,
+        "min_child_weight": np.clip(len(X) / 50, 10, 40),
         "colsample_bynode": 0.5,
         "max_delta_step": 0.5,  # one wild residual must not blow up its whole leaf
     } | settings

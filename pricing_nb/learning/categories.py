@@ -24,8 +24,13 @@ _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 def labels_of(column: pd.Series) -> tuple[Array, list[str]]:
     """The column's distinct labels in plain form, and each row's position among them."""
     # Working on distinct values keeps a million rows of ten brands as cheap as ten rows.
-    positions, distinct = column.array.factorize(use_na_sentinel=True)
-    labels = [" ".join(str(value).casefold().split()) for value in distinct.tolist()]
+    if len(column) == 1:  # one quote, for which the set-up would be most of the time
+        values = [value for value in column.tolist() if not pd.isna(value)]
+        positions = np.array([len(values) - 1])
+    else:
+        positions, distinct = column.array.factorize(use_na_sentinel=True)
+        values = distinct.tolist()
+    labels = [" ".join(str(value).casefold().split()) for value in values]
     labels = [whole[1] if (whole := _WHOLE_NUMBER.fullmatch(label)) else label for label in labels]
     # A gap has position -1, which picks this last, blank label.
     return positions, [*labels, ""]

@@ -115,5 +115,6 @@ def learn_encoders(X: pd.DataFrame, roles: dict[str, str]) -> dict[str, Encoder]
 
 def encode(X: pd.DataFrame, encoders: dict[str, Encoder]) -> Table:
     """With no column to use, all rows get one label, and a model learns their common level."""
-    table = {name: encoder.encode(X[name]) for name, encoder in encoders.items()}
+    columns = dict(X.items())
+    table = {name: encoder.encode(columns[name]) for name, encoder in encoders.items()}
     return table or {"": Column(np.empty((len(X), 0)), np.zeros(len(X), np.uint64), labelled=True)}

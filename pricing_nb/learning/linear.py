@@ -8,6 +8,7 @@ __all__ = ['solve_ridge', 'learn_penalties', 'Linear', 'fit_linear']
 # %% ../../nbs/learning/linear.ipynb #40c900bd
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -15,41 +16,53 @@ from scipy import sparse
 
 from .categories import Array
 from .encoding import Table
-from .folds import Split
+from .folds import Split, side_by_side
 from .terms import Design
 
 # %% ../../nbs/learning/linear.ipynb #4b94f5c0
 def solve_ridge(
-    X: sparse.csr_array, Y: Array, penalty: Array, weights: Array, start: Array | None = None
+    X: sparse.csr_array,
+    Y: Array,
+    penalty: Array,
+    weights: Array,
+    start: Array | None = None,
+    steps: int = 200,
 ) -> Array:
     """For each column of `Y` and of row `weights`, the coefficients under a `penalty` for each."""
 
+    # The steps are bound by memory traffic: single precision halves it, and cores share the rows.
+    Y, penalty, weights = (each.astype(np.float32) for each in (Y, penalty, weights))
+    cuts = np.linspace(0, len(Y), 5 if X.nnz > 1_000_000 else 2).astype(int)
+    parts = [
+        (X[first:end].astype(np.float32, copy=False), weights[first:end])
+        for first, end in pairwise(cuts)
+    ]
+
     def apply(vectors: Array) -> Array:
-        product: Array = X.T @ (weights * (X @ vectors)) + penalty[:, None] * vectors
-        return product
+        products = side_by_side(lambda part: part[0].T @ (part[1] * (part[0] @ vectors)), parts)
+        return np.asarray(sum(products, penalty[:, None] * vectors))
 
     def dots(left: Array, right: Array) -> Array:
         products: Array = np.einsum("ij,ij->j", left, right)
         return products
 
-    squared = sparse.csr_array((X.data**2, X.indices, X.indptr), X.shape)
-    diagonal = squared.T @ weights + penalty[:, None]
-    goal = X.T @ (weights * Y)
+    diagonal = sum((rows.power(2).T @ counts for rows, counts in parts), penalty[:, None])
+    goal = (X.T @ (weights * Y)).astype(np.float32)
     enough = 1e-7 * dots(goal, goal / diagonal)
     solution = np.zeros_like(goal) if start is None else start.copy()
     residual = goal - apply(solution)
     direction = residual / diagonal
     size = dots(residual, direction)
-    for _ in range(200):
+    for _ in range(steps):
         if (size <= enough).all():
             break
         applied = apply(direction)
-        step = size / np.maximum(dots(direction, applied), 1e-300)
+        step = size / np.maximum(dots(direction, applied), 1e-30)
         solution += step * direction
         residual -= step * applied
         scaled = residual / diagonal
         size, before = dots(residual, scaled), size
-        direction *= size / np.maximum(before, 1e-300)
+        direction *= size / np.maximum(before, 1e-30)
         direction += scaled
     return np.asarray(solution)
 
@@ -102,14 +115,15 @@ def fit_linear(
     X, intercept = design.matrix(table), float(y.mean())
     penalty = learn_penalties(X, y - intercept, design.blocks(table), seed)
 
-    first = solve_ridge(X, (y - intercept)[:, None], penalty, np.ones((len(y), 1)))
+    first = solve_ridge(X, (y - intercept)[:, None], penalty, np.ones((len(y), 1)), steps=30)
     miss = np.abs(y - intercept - X @ first[:, 0]) + 1e-9
     deviation = max(1.48 * np.median(miss), 0.05 * y.std(), 1e-6)
     weights = np.tile(np.minimum(1, 5 * deviation / miss)[:, None] ** 2, len(splits) + 1)
     for fold, (_, held) in enumerate(splits):
         weights[held, fold] = 0
+    steps = 200 if X.nnz < 2_000_000 else 80  # later ones hardly move a prediction
     intercepts = y @ weights / weights.sum(axis=0)
-    solved = solve_ridge(X, y[:, None] - intercepts, penalty, weights)
+    solved = solve_ridge(X, y[:, None] - intercepts, penalty, weights, steps=steps).astype(float)
     for number, axis in enumerate(design.axes):  # the lines are the first columns
         solved[number, solved[number] * directions.get(axis.column, 0) < 0] = 0
 

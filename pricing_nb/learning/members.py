@@ -65,11 +65,11 @@ def fit_xngboost(task: Task, **settings: Any) -> tuple[Member, Array]:
 # %% ../../nbs/learning/members.ipynb #8e4fccb5
 @dataclass
 class LightGBMMember:
-    boosters: list[Any]
+    booster: Any
 
     def predict(self, X: Array, linear: Array) -> Array:
         X = np.column_stack([X, linear.astype(np.float32)])
-        predicted: Array = np.mean([booster.predict(X) for booster in self.boosters], axis=0)
+        predicted: Array = self.booster.predict(X)
         return predicted
 
 
@@ -79,8 +79,8 @@ def fit_lightgbm(task: Task, **settings: Any) -> tuple[Member, Array]:
 
     X = np.column_stack([task.X, task.linear.astype(np.float32)])
     settings = {
-        "num_iterations": 500,
-        "learning_rate": 0.06,
+        "num_iterations": 300,
+        "learning_rate": 0.07,
         "num_leaves": 24,
         "min_data_in_leaf": 5,
         "extra_trees": True,
@@ -102,11 +102,11 @@ def fit_lightgbm(task: Task, **settings: Any) -> tuple[Member, Array]:
 
     grown = side_by_side(grow, task.splits)
     rounds = int(np.median([booster.best_iteration for booster in grown]))
-    boosters = [lgb.Booster(model_str=booster.model_to_string(rounds)) for booster in grown]
     held_out = np.full(len(X), np.nan)
-    for booster, (_, held) in zip(boosters, task.splits, strict=True):
-        held_out[held] = booster.predict(X[held])
-    return LightGBMMember(boosters), held_out
+    for booster, (_, held) in zip(grown, task.splits, strict=True):
+        held_out[held] = booster.predict(X[held], num_iteration=rounds)
+    refit = lgb.train(settings | {"num_iterations": rounds}, lgb.Dataset(X, task.y))
+    return LightGBMMember(refit), held_out
 
 # %% ../../nbs/learning/members.ipynb #cce74188
 @dataclass

@@ -26,7 +26,7 @@ from .folds import Split
 from .xngboost import Normal, XNGBRegressor
 
 Trainer = Callable[..., Any]  # (X, y, split, seed, **settings) to a fitted model
-_ROUNDS, _PATIENCE = 1000, 30
+_ROUNDS, _PATIENCE = 1000, 50
 
 # %% ../../nbs/learning/rivals.ipynb #db4ac175
 def xgboost(X: Array, y: Array, split: Split, seed: int, **settings: Any) -> Any:

@@ -76,7 +76,12 @@ class Term:
 
     @classmethod
     def learn(cls, table: Table, categories: list[str], axes: list[int]) -> Self:
-        return cls(categories, axes, Levels.learn(_path(table, categories)))
+        keys = pd.Series(_path(table, categories))
+        # In a large table, levels with one row would be most of the unknowns, and of little use.
+        repeated = keys[keys.duplicated()] if len(keys) > 20_000 else keys
+        return cls(
+            categories, axes, Levels.learn((repeated if len(repeated) else keys[:1]).to_numpy())
+        )
 
 
 def _path(table: Table, categories: list[str]) -> Array:
@@ -147,7 +152,7 @@ class Design:
 
     def matrix(self, table: Table) -> sparse.csr_array:
         rows, entries = rows_in(table), len(self.terms) + 2 * len(self.bent)
-        places, values = np.empty((entries, rows), np.int32), np.empty((entries, rows))
+        places, values = np.empty((entries, rows), np.int32), np.empty((entries, rows), np.float32)
         lines = [axis.line(table) for axis in self.axes]
         start = 0
         for entry, term in enumerate(self.terms):

@@ -97,16 +97,17 @@ class Words:
             known = columns >= 0
             rows, columns = rows[known].astype(np.int32), columns[known].astype(np.int32)
             weights = (1 + np.log(counts.data[known])) * self.rarity[view][columns]
-            weights = weights / np.sqrt(np.bincount(rows, weights**2))[rows]
+            weights = (weights / np.sqrt(np.bincount(rows, weights**2))[rows]).astype(np.float32)
             weighed[view] = sparse.csr_array((weights, (rows, columns)), (len(texts), len(levels)))
         return weighed
 
 # %% ../../nbs/learning/text.ipynb #48b66991
 _QUANTITY = re.compile(
-    r"(?<![\w.,])(\d{1,3}(?:,\d{3})+|\d{1,9}(?:[.,]\d+)?)[ -]?([^\W\d_]{1,6}\b|[\"”%])"
+    r"(?=\d)(?<![\w.,])(\d{1,3}(?:,\d{3})+|\d{1,9}(?:[.,]\d+)?)[ -]?([^\W\d_]{1,6}\b|[\"”%])"
 )
-_PACK = re.compile(r"\b(?:pack|set|box|lot) of (\d{1,5})\b")
-_YEAR = re.compile(r"(?<![\w.,])(19[5-9]\d|20[0-4]\d)(?![\w.,])")
+_PACK_OR_YEAR = re.compile(
+    r"\b(?:(?:pack|set|box|lot) of (\d{1,5})\b|(?<![.,])(19[5-9]\d|20[0-4]\d)(?!\w|[.,]\d))"
+)
 _SAME_DIMENSION: dict[str, dict[str, float]] = {
     "gb": {"mb": 1 / 1024, "tb": 1024},
     "g": {"mg": 0.001, "gr": 1, "kg": 1000, "oz": 28.35, "lb": 453.6, "lbs": 453.6},
@@ -127,13 +128,12 @@ def quantities_in(text: str) -> dict[str, list[float]]:
     """The amounts in a lower-case text, by unit."""
     found: dict[str, list[float]] = {}
     for digits, unit in _QUANTITY.findall(text):
-        grouped = re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", digits)
+        grouped = "," in digits and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", digits)
         amount = float(digits.replace(",", "" if grouped or digits.count(",") > 1 else "."))
         base, factor = _CONVERSIONS.get(unit, (unit, 1))
         found.setdefault(base, []).append(amount * factor)
-    for unit, pattern in (("pack", _PACK), ("year", _YEAR)):
-        for digits in pattern.findall(text):
-            found.setdefault(unit, []).append(float(digits))
+    for pack, year in _PACK_OR_YEAR.findall(text):
+        found.setdefault("pack" if pack else "year", []).append(float(pack or year))
     return found
 
 # %% ../../nbs/learning/text.ipynb #b72ba7d4

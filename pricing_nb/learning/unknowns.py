@@ -76,8 +76,10 @@ def learn_unknowns(
         if min(unknown.sum(), (~unknown).sum()) >= ENOUGH_UNKNOWNS:
             squares = (residual / stretched) ** 2 + 1e-12
             ratio = np.sqrt(squares[unknown].mean() / squares[~unknown].mean())
-            seen.stretch = float(np.clip(ratio, 1.1 if column.labelled else 1, 4))
-            stretched[unknown] *= seen.stretch
+            ratio = np.clip(ratio, 1.1 if column.labelled else 1, 4)
+            stretched[unknown] *= ratio
+            # From a few dozen rows the ratio is rough, and too narrow is the worse mistake.
+            seen.stretch = float(ratio * (1 + 6 / unknown.sum()))
         unknowns[name] = seen
     return unknowns, stretched
 
@@ -105,5 +107,9 @@ def widened(
         unknown = is_unknown(name, column, seen, summaries)
         if seen.stretch:
             scale = np.where(unknown, seen.stretch * scale, scale)
-        doubt += seen.weight * (unknown * (not seen.stretch) + np.minimum(seen.beyond(column), 4))
+        else:
+            # A handful of makes says little about how far off the next one can be.
+            few = 1.1 + 2 / len(summaries.categories[name].levels) if column.labelled else 1
+            doubt += seen.weight * few * unknown
+        doubt += seen.weight * np.minimum(seen.beyond(column), 4)
     return np.asarray(np.hypot(scale, doubt))

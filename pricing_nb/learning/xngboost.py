@@ -50,7 +50,7 @@ class Normal:
 
 # %% ../../nbs/learning/xngboost.ipynb #040cf06e
 _FOLDS = 4
-_LARGE = 30_000  # rows, from which a tenth is enough to learn the scale
+_LARGE = 30_000  # rows, from which a sixth is enough to learn the scale
 
 
 class XNGBRegressor(RegressorMixin, BaseEstimator):
@@ -98,7 +98,7 @@ class XNGBRegressor(RegressorMixin, BaseEstimator):
         y = (y.astype(float) - self.centre_) / self.unit_
 
         large = len(X) >= _LARGE
-        splits = splits_of(fold_numbers(len(X), 10 if large else _FOLDS, seed))[
+        splits = splits_of(fold_numbers(len(X), 6 if large else _FOLDS, seed))[
             : 1 if large else None
         ]
         settings = self.get_params() | {"random_state": seed, "feature_types": kinds}

@@ -14,11 +14,11 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from .features import PaperFeatures
 
 from ..core.errors import unknown_name
 from . import rivals
 from .categories import Array, keys_of
+from .features import PaperFeatures
 from .folds import Split, fold_numbers, splits_of
 from .search import Between, Settings, Space, defaults_of
 from .xngboost import Normal
@@ -106,11 +106,13 @@ _XGBOOST = {
     "colsample_bynode": Between(1.0, 0.2, 1),
     "reg_lambda": Between(1.0, 0.1, 30, log=True),
 }
+# With many weak features and few rows, the rivals do clearly better on random subsets.
+_SAMPLED = {"subsample": Between(0.8, 0.5, 1), "colsample_bynode": Between(0.4, 0.2, 1)}
 _LIGHTGBM = {
     "learning_rate": _RATE,
     "num_leaves": Between(31, 4, 128, log=True),
-    "min_child_samples": Between(20, 2, 60, log=True),
-    "colsample_bytree": Between(1.0, 0.3, 1),
+    "min_child_samples": Between(5, 2, 60, log=True),
+    "colsample_bytree": Between(0.5, 0.3, 1),
 }
 _CATBOOST = {
     "learning_rate": Between(0.1, 0.03, 0.3, log=True),
@@ -126,7 +128,7 @@ _NETWORK = {"width": Between(64, 16, 256, log=True), **_PENALTY}
 BASELINE = "Group median"
 ZOO = {
     BASELINE: Contestant(_group_median),
-    "XGBoost": Contestant(_on_features(rivals.xgboost), _XGBOOST),
+    "XGBoost": Contestant(_on_features(rivals.xgboost), _XGBOOST | _SAMPLED),
     "LightGBM": Contestant(_on_features(rivals.lightgbm), _LIGHTGBM),
     "CatBoost": Contestant(_on_features(rivals.catboost), _CATBOOST),
     "X-NGBoost": Contestant(_on_features(rivals.xngboost), _XGBOOST),

@@ -76,7 +76,7 @@ class Columns:
         """The columns that the model uses, from a frame that is typed as in training."""
         if self.age:
             typed = typed.assign(**{AGE: self.age.months(typed)})
-        return typed[self.used]
+        return typed if list(typed.columns) == self.used else typed[self.used]
 
     def conform(self, X: Any) -> pd.DataFrame:
         """New rows under the training headers, typed by the training formats."""

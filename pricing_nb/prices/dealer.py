@@ -108,9 +108,10 @@ def most_to_pay(known: Knowledge, X: Any, terms: Terms, level: float) -> Result:
     )
     formats = dict.fromkeys(table.columns, money)
     hopeless = np.where(table["most to pay"] == 0, "Holding it costs more than it would earn. ", "")
+    gap = f", selling {terms.asking_gap:.0%} below the going price" if terms.asking_gap else ""
     assumed = (
         f"For a margin of {terms.margin:.0%} after {terms.days:g} days in stock at "
-        f"{money(terms.daily_cost)} a day, selling {terms.asking_gap:.0%} below the going price. "
+        f"{money(terms.daily_cost)} a day{gap}. "
         "Paying the most, you make that margin half of the time; paying the cautious figure, "
         f"about {(1 + level) / 2:.0%} of the time."
     )

@@ -119,12 +119,12 @@ def priced_items(X: Any, y: Any, options: Options | None = None) -> Items:
 
     X, prices = type_columns(X)[usable], prices[usable]
     columns = learn_columns(X, options)
-    frame, unit = columns.select(X), float(np.median(prices))
-    target = np.log(prices / unit).round(7)
+    frame = columns.select(X)
     groups = None if columns.group is None else _group_keys(X[columns.group])
     times = None if options.order_by is None else _times(X, options.order_by)
 
-    keys = row_keys(frame[sorted(columns.used)].assign(**{"": target}))
+    price_ranks = np.unique(prices, return_inverse=True)[1].astype(np.uint64)
+    keys = [*row_keys(frame[sorted(columns.used)]), price_ranks]
     first = first_copies(keys)
     kept = np.unique(first)
     kept = kept[np.argsort(combine(keys)[kept], kind="stable")]
@@ -132,6 +132,8 @@ def priced_items(X: Any, y: Any, options: Options | None = None) -> Items:
     place = np.empty(len(frame), int)
     place[kept] = np.arange(len(kept))
 
+    unit = float(np.median(prices[kept]))
+    target = np.log(prices / unit).round(7)
     rows = Rows(frame, target, {name: columns.roles[name] for name in columns.used}, groups).take(
         kept
     )
