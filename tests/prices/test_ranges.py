@@ -1,0 +1,123 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import pricing_nb as pn
+from pricing_nb.simulation.catalogue import simulate_catalogue
+
+
+def width(quotes):
+    return np.log(quotes["high"] / quotes["low"])
+
+
+def covered(prices, quotes):
+    return prices.between(quotes["low"], quotes["high"]).mean()
+
+
+def test_ranges_hold_at_any_level_and_follow_the_true_scatter():
+    shop = simulate_catalogue(5000, seed=3)
+    model, later = pn.PriceModel().fit(shop.items[:2000], "price"), shop.items[2000:]
+    for level in (0.5, 0.8, 0.9, 0.99):
+        assert covered(later["price"], model.quote(later, level)) == pytest.approx(level, abs=0.035)
+    assert width(model.quote(later)).corr(shop.truth["scatter"]) > 0.6
+
+
+@pytest.mark.parametrize("rows", [250, 2500])
+def test_ranges_hold_for_unseen_brands(rows):
+    items = simulate_catalogue(rows + 20_000, seed=4).items
+    model, later = pn.PriceModel().fit(items[:rows], "price"), items[rows:]
+    rare = later[later["brand"].map(later["brand"].value_counts()) < 60].assign(brand="Unseen")
+    assert covered(rare["price"], model.quote(rare)) > 0.85
+
+
+def test_what_is_unknown_widens_the_range(model, new):
+    common = new[new["brand"] == new["brand"].mode()[0]]
+    usual = width(model.quote(common))
+    for change in ({"brand": "Unseen"}, {"kind": None}, {"title": "zzz"}):
+        quotes = model.quote(common.assign(**change))
+        assert (width(quotes) > usual).mean() > 0.95
+        assert quotes["note"].str.contains(next(iter(change))).all()
+
+
+def test_a_number_far_outside_those_seen_is_noted_and_widens_the_range():
+    carat = np.random.default_rng(0).uniform(0.3, 2, 400)
+    prices = 3000 * carat**1.7 * np.exp(np.random.default_rng(1).normal(0, 0.2, 400))
+    quotes = pn.PriceModel().fit({"carat": carat}, prices).quote({"carat": [1, 4, np.nan]})
+    assert list(quotes["note"].str.contains("outside the values seen")) == [False, True, False]
+    assert quotes["high"][1] > 3000 * 4**1.7
+    assert covered(pd.Series(prices), quotes.iloc[2]) > 0.85
+
+
+def test_prices_set_in_batches_give_no_confidence_about_a_new_batch():
+    random = np.random.default_rng(0)
+    batch = random.integers(20, size=600)
+    listed = pd.Timestamp("2024-01-01") + pd.to_timedelta(9 * batch, "D")
+    prices = np.exp(random.normal(3, 0.5, 20)[batch] + random.normal(0, 0.05, 600))
+    model = pn.PriceModel().fit({"listed": listed}, prices)
+    quotes = model.quote({"listed": [listed.max(), listed.max() + pd.Timedelta(days=1)]})
+    assert width(quotes)[1] > 4 * width(quotes)[0]
+    assert "No priced item has this day" in quotes["note"][1]
+
+
+def test_variants_of_one_product_do_not_narrow_the_range_for_a_new_product():
+    products = simulate_catalogue(700, seed=5).items
+    variants = products.merge(pd.DataFrame({"pack": ["S", "M", "L", "XL"]}), how="cross")
+    model = pn.PriceModel(group_by="sku").fit(variants[:1200], "price")
+    assert covered(variants["price"][1200:], model.quote(variants[1200:])) > 0.85
+
+
+def test_twelve_rows(known, new):
+    model = pn.PriceModel().fit(known[:12], "price")
+    assert covered(known["price"][12:], model.quote(known[12:], 0.9)) > 0.7
+    with pytest.raises(pn.PricingError, match=r"95% range needs at least 19 .* there are 12"):
+        model.quote(new, level=0.95)
+
+
+@pytest.mark.parametrize("columns", [["title", "brand", "rating"], ["department"], ["sku"]])
+def test_one_freak_price_moves_no_quote(known, new, columns):
+    model = pn.PriceModel().fit(known[columns][:51], [9.99] * 50 + [99_999])
+    assert np.allclose(model.quote(known[:0:-1])[["price", "low", "high"]], 9.99)
+
+
+def test_all_prices_equal(known, new):
+    quotes = pn.PriceModel().fit(known.assign(price=90), "price").quote(new)
+    assert np.allclose(quotes[["price", "low", "high"]], 90)
+    assert quotes["note"].str.contains("No column tells").all()
+
+
+def test_a_shop_with_one_price(data_dir):
+    shop = pn.read_catalogue(data_dir / "files/shopify_one_price.csv")
+    model = pn.PriceModel().fit(shop, "Variant Price")
+    assert np.allclose(model.quote(shop)[["price", "low", "high"]], 90)
+    assert model.audit().table.empty
+
+
+@settings(max_examples=25, deadline=None, derandomize=True, database=None)
+@given(
+    st.lists(
+        st.tuples(
+            st.one_of(
+                st.none(),
+                st.sampled_from(["a", "b", "blue 5 kg box"]),
+                st.text("abc <&$", max_size=12),
+            ),
+            st.one_of(st.floats(width=32), st.just(1.0)),
+            st.floats(1e-4, 1e9),
+        ),
+        min_size=10,
+        max_size=90,
+        unique_by=lambda row: row[2],
+    )
+)
+def test_a_range_is_always_positive_and_in_order(rows):
+    items = pd.DataFrame(rows, columns=["label", "amount", "price"])
+    model = pn.PriceModel().fit(items, "price")
+    quotes = model.quote(pd.concat([items, items.assign(label="new", amount=-1e20)]), 0.8)
+    assert np.isfinite(quotes["high"]).all()
+    assert (
+        (quotes["low"] > 0)
+        & (quotes["low"] <= quotes["price"])
+        & (quotes["price"] <= quotes["high"])
+    ).all()

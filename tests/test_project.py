@@ -1,0 +1,94 @@
+"""The shape of the project: import order, lazy imports, and what may be committed."""
+
+import ast
+import json
+import re
+import subprocess
+import sys
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+import pricing_nb as pn
+
+ROOT = Path(__file__).parents[1]
+FLOORS = {
+    "core": 0,
+    "learning": 1,
+    "tables": 1,
+    "simulation": 1,
+    "prices": 2,
+    "demand": 2,
+    "listings": 2,
+    "decisions": 3,
+    "workbook": 4,
+}
+
+
+def folders_imported(source, package):
+    for node in ast.walk(ast.parse(source)):
+        names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+        if isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            names = [f"{base}.{alias.name}" for alias in node.names]
+        parts = (name.split(".") for name in names if name.startswith("pricing_nb."))
+        yield from (folder for _, folder, *_ in parts if folder != "__version__")
+
+
+def forbidden(source, folder):
+    def allowed(other):
+        if other == "simulation":
+            return folder in ("simulation", "workbook")
+        return other == folder or FLOORS.get(other, 9) < FLOORS[folder]
+
+    imported = folders_imported(source, f"pricing_nb.{folder}")
+    return [other for other in imported if not allowed(other)]
+
+
+def test_imports_point_down():
+    modules = list(ROOT.glob("pricing_nb/*/*.py"))
+    faults = {path: forbidden(path.read_text("utf-8"), path.parent.name) for path in modules}
+    assert len(modules) > 20
+    assert not {path: others for path, others in faults.items() if others}
+
+
+@pytest.mark.parametrize(
+    ("source", "folder"),
+    [
+        ("from ..prices.model import PriceModel", "learning"),
+        ("def late():\n    import pricing_nb.tables.read", "learning"),
+        ("from pricing_nb import simulation", "prices"),
+        ("from pricing_nb import PriceModel", "tables"),
+    ],
+)
+def test_the_import_check_can_fail(source, folder):
+    assert forbidden(source, folder)
+
+
+@pytest.mark.parametrize("module", ["pricing_nb", "pricing_nb.workbook.cli"])
+def test_importing_loads_no_heavy_library(module):
+    heavy = "{'pandas', 'sklearn', 'xgboost', 'lightgbm', 'catboost', 'matplotlib', 'papermill'}"
+    code = f"import sys, {module}; sys.exit(sorted({heavy} & set(sys.modules)) or None)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("name", pn.__all__)
+def test_public_names_are_documented(name):
+    assert getattr(pn, name).__doc__
+
+
+def test_notebooks_hold_no_local_paths_or_errors():
+    for path in [*ROOT.glob("nbs/*/*.ipynb"), *ROOT.glob("reports/*.ipynb")]:
+        cells = json.loads(path.read_text("utf-8"))["cells"]
+        for output in (output for cell in cells for output in cell.get("outputs", [])):
+            assert output["output_type"] != "error", path
+            text = str(output.get("text", "")) + str(output.get("data", {}).get("text/plain", ""))
+            assert not re.search(r"site-packages|/(home|Users|root|tmp|work)/", text), path
+
+
+def test_the_readme_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
+    exec(example, names := {})
+    assert list(names["quotes"].columns) == ["price", "low", "high", "note"]
