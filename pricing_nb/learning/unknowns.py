@@ -25,7 +25,7 @@ class Unknowns:
     lowest: float = 0.0
     highest: float = 0.0
     deviation: float = 0.0
-    batched: bool = False  # dates that come in batches, so that a new day is as good as a gap
+    rarely_new: bool = False  # training could not show what a new label or a new day is worth
 
     def beyond(self, column: Column) -> Array:
         """How many standard deviations each number lies outside those seen."""
@@ -37,11 +37,11 @@ class Unknowns:
 
 
 def is_unknown(name: str, column: Column, seen: Unknowns, summaries: Summaries) -> Array:
-    """Rows with a gap, or with a label that is unseen and has no known word either."""
-    if not column.labelled and not seen.batched:
+    """Rows with a gap, or with an unseen label whose words the model has not learned to go by."""
+    if not column.labelled and not seen.rarely_new:
         return np.asarray(np.isnan(column.numbers[:, 0]))
     unseen = summaries.categories[name].levels.find(np.asarray(column.keys)) < 0
-    return np.asarray(unseen & ~_has_words(column))
+    return np.asarray(unseen & (seen.rarely_new | ~_has_words(column)))
 
 
 def _has_words(column: Column) -> Array:
@@ -64,19 +64,19 @@ def learn_unknowns(
     unknowns, stretched = {}, np.ones(len(folds))
     for name in sorted(table, key=lambda name: -weights[name]):
         column, seen = table[name], Unknowns(float(weights[name]))
+        if column.keys is not None:
+            new = _in_one_fold_only(column.keys, folds)
+            seen.rarely_new = bool(new.sum() < min(ENOUGH_UNKNOWNS, len(folds) / 20))
         if column.labelled:
-            unknown = _in_one_fold_only(np.asarray(column.keys), folds) & ~_has_words(column)
+            unknown = new & ~_has_words(column)
         else:
             unknown = np.isnan(column.numbers[:, 0])
-            if column.keys is not None and not unknown.any():
-                new_days = _in_one_fold_only(column.keys, folds).sum()
-                seen.batched = bool(new_days < min(ENOUGH_UNKNOWNS, len(folds) / 20))
             if len(values := column.numbers[~unknown, 0]):
                 seen.lowest, seen.highest, seen.deviation = values.min(), values.max(), values.std()
         if min(unknown.sum(), (~unknown).sum()) >= ENOUGH_UNKNOWNS:
             squares = (residual / stretched) ** 2 + 1e-12
             ratio = np.sqrt(squares[unknown].mean() / squares[~unknown].mean())
-            ratio = np.clip(ratio, 1.1 if column.labelled else 1, 4)
+            ratio = max(ratio, 1.1 if column.labelled else 1)
             stretched[unknown] *= ratio
             # From a few dozen rows the ratio is rough, and too narrow is the worse mistake.
             seen.stretch = float(ratio * (1 + 6 / unknown.sum()))

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from ..learning.variants import product_column
 
 from ..core.errors import PricingError, counted
 from ..core.money import Money
@@ -88,6 +89,7 @@ class Items:
     rows: Rows
     place: Array  # for each row of `frame`, its position in `rows`
     times: Array | None
+    product: str | None  # the column that was found to name products with variants
     set_aside: list[str] = field(default_factory=list)
 
     @property
@@ -137,6 +139,9 @@ def priced_items(X: Any, y: Any, options: Options | None = None) -> Items:
     rows = Rows(frame, target, {name: columns.roles[name] for name in columns.used}, groups).take(
         kept
     )
+    product = None if columns.group else product_column(rows.X, rows.roles, rows.y)
+    if product:
+        columns.group, rows.groups = product, _group_keys(rows.X[product])
     currency = formats_of(typed_prices)[name].get("currency", "")
     names = [name for name, role in columns.roles.items() if role == "identifier" and name != AGE]
     shown = pd.concat([X[names], frame], axis=1)
@@ -150,6 +155,7 @@ def priced_items(X: Any, y: Any, options: Options | None = None) -> Items:
         rows,
         place[first],
         None if times is None else times[kept],
+        product,
         set_aside,
     )
 

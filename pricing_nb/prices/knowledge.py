@@ -26,7 +26,7 @@ from ..learning.xngboost import Normal
 from .age import Age
 from .columns import Columns
 from .items import FEWEST_ITEMS, Items
-from .pricer import Pricer, fit_pricer, joined, notes_on
+from .pricer import Familiar, Pricer, fit_pricer, joined, notes_on
 from ..tables.reading import Reading
 
 # %% ../../nbs/prices/knowledge.ipynb #80a1fc61
@@ -77,7 +77,7 @@ class Knowledge:
         return self.columns.select(self.columns.conform(X))
 
     def prices(self, frame: pd.DataFrame) -> Array:
-        return self.in_money(self.pricer.blend.centre(self.pricer.encode(frame)))
+        return self.in_money(self.pricer.centre(self.pricer.encode(frame)))
 
     def in_money(self, target: Array) -> Array:
         return np.asarray(self.unit * np.exp(np.clip(target, -40, 40)))
@@ -100,7 +100,7 @@ class Knowledge:
                     "No column tells the priced items apart, so this is their usual price.",
                 )
             )
-        ranges = self.ranges(self.pricer.blend.predict(table), level)
+        ranges = self.ranges(self.pricer.distribution(table), level)
         return pd.DataFrame(ranges | {"note": joined(notes, len(frame))}, index=frame.index)
 
     def priced(self) -> PricedRows:
@@ -128,7 +128,7 @@ def _unreadable(frame: pd.DataFrame) -> list[tuple[Array, str]]:
     ]
 
 
-SCHEMA = schema_with(Age, Columns, Knowledge, PricedRows, Pricer)
+SCHEMA = schema_with(Age, Columns, Familiar, Knowledge, PricedRows, Pricer)
 
 # %% ../../nbs/prices/knowledge.ipynb #00eb2da4
 def learn(items: Items, cautions: list[str], time_budget: float | None, seed: int) -> Knowledge:
@@ -139,7 +139,7 @@ def learn(items: Items, cautions: list[str], time_budget: float | None, seed: in
     started, y = time.monotonic(), items.rows.y
     forward = None if items.times is None else _forward_calibration(items, items.times, seed)
     left = time_budget and time_budget - (time.monotonic() - started)
-    pricer, held_out = fit_pricer(items.rows, items.columns.directions, left, seed)
+    pricer, held_out = fit_pricer(items.rows, items.columns.directions, left, seed, items.product)
     pricer.calibration = forward or pricer.calibration
 
     errors = {

@@ -148,7 +148,7 @@ def _described(name: object, value: Any) -> str:
 def explain(known: Knowledge, X: Any) -> Explanation:
     frame, pricer, money = known.frame(X), known.pricer, known.money
     table = pricer.encode(frame)
-    start, parts = attribute(pricer.blend.centre, table, pricer.references)
+    start, parts = attribute(pricer.centre, table, pricer.references)
     logs = pd.DataFrame(parts, frame.index, list(table))[list(frame)]
     typical, prices = (
         float(known.in_money(np.array(start))),

@@ -68,6 +68,42 @@ def test_variants_of_one_product_do_not_narrow_the_range_for_a_new_product():
     assert covered(variants["price"][1200:], model.quote(variants[1200:])) > 0.85
 
 
+def test_variants_are_found_without_being_named(tmp_path):
+    products = simulate_catalogue(700, seed=5).items.drop(columns=["sku", "listed", "rating"])
+    products["title"] += " no. " + products.index.astype(str)
+    variants = products.merge(pd.DataFrame({"pack": ["S", "M", "L", "XL"]}), how="cross")
+    known, new_sizes, new_products = (
+        variants[:1200].drop(variants.index[:1200:7]),
+        variants[:1200:7],
+        variants[1200:],
+    )
+    pn.PriceModel().fit(known, "price").save(tmp_path / "model.pnb")
+    model = pn.load(tmp_path / "model.pnb")
+
+    assert covered(new_products["price"], model.quote(new_products)) > 0.85
+    assert covered(new_sizes["price"], model.quote(new_sizes)) > 0.8
+    assert width(model.quote(new_sizes)).mean() < width(model.quote(new_products)).mean() / 3
+    np.testing.assert_allclose(model.explain(new_sizes[:2]).prices, model.predict(new_sizes[:2]))
+
+
+def test_a_new_label_with_familiar_words_is_still_new():
+    random = np.random.default_rng(0)
+    kinds = [
+        f"{metal} {thing}" for metal in ("gold", "silver", "steel", "tin") for thing in "abcdefghij"
+    ]
+    kind = random.integers(40, size=2000)
+    items = pd.DataFrame(
+        {
+            "kind": np.array(kinds)[kind],
+            "price": np.exp(random.normal(3, 0.6, 40)[kind] + random.normal(0, 0.3, 2000)),
+        }
+    )
+    new = items[kind % 4 == 0]
+    quotes = pn.PriceModel().fit(items[kind % 4 > 0], "price").quote(new)
+    assert covered(new["price"], quotes) > 0.8
+    assert quotes["note"].str.contains("Unseen kind").all()
+
+
 def test_twelve_rows(known, new):
     model = pn.PriceModel().fit(known[:12], "price")
     assert covered(known["price"][12:], model.quote(known[12:], 0.9)) > 0.7
