@@ -19,7 +19,8 @@ class Money:
     currency: str = ""
 
     def __call__(self, amount: float) -> str:
-        return self._signed(amount, f"{abs(amount):,.{decimals(amount)}f}")
+        places = decimals(amount) if abs(amount) < 10_000 else 0
+        return self._signed(amount, f"{abs(amount):,.{places}f}")
 
     def short(self, amount: float) -> str:
         """For the axis of a plot, where 1,000 reads better than 1,000.00."""

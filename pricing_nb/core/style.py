@@ -62,5 +62,5 @@ def money_axis(axes: Any, which: Literal["x", "y"], money: Money, log: bool = Tr
             axis.set_major_locator(ticker.LogLocator(subs=[1, 2, 5] if high < 50 * low else [1]))
         axis.set_minor_locator(ticker.NullLocator())
     else:
-        axis.set_major_locator(ticker.MaxNLocator(5))
+        axis.set_major_locator(ticker.MaxNLocator(5 if which == "y" else 3))
     axis.set_major_formatter(lambda amount, _: money.short(amount))

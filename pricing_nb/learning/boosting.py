@@ -33,7 +33,7 @@ class Forest:
     def predict(self, X: Array) -> Array:
         total = np.zeros(len(X))
         for booster in self.boosters:
-            total += booster.inplace_predict(X, validate_features=False)
+            total += booster.inplace_predict(X, validate_features=False).ravel()
         return self.start + total / max(len(self.boosters), 1)
 
 

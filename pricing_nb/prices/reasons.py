@@ -142,7 +142,11 @@ class Explanation(Result):
 
 
 def _described(name: object, value: Any) -> str:
-    return f"a blank {name}" if pd.isna(value) else f"{name} “{short(cell_text(value), 40)}”"
+    if pd.isna(value):
+        return f"a blank {name}"
+    return (
+        f"{name} “{short(value, 40)}”" if isinstance(value, str) else f"{name} {cell_text(value)}"
+    )
 
 
 def explain(known: Knowledge, X: Any) -> Explanation:
