@@ -16,23 +16,26 @@ from scipy.optimize import nnls
 from .boosting import Forest, boost_scale
 from .categories import Array
 from .encoding import Table, rows_in, take
-from .folds import fold_numbers, splits_of
+from .folds import fold_numbers, nested_in, splits_of
 from .linear import Linear, fit_linear
-from .members import Member, Task
+from .members import LARGE, Member, Task
 from .recruiting import recruit
+from .spans import interpolated
 from .summaries import Summaries, summarise
-from .unknowns import Unknowns, learn_unknowns, widened
+from .unknowns import Unknowns, learn_unknowns, misfits_of, widened
 from .xngboost import Normal
 
 LINEAR = "Sparse linear"
 
 # %% ../../nbs/learning/blend.ipynb #c6cc7a12
-def blend_weights(held_out: Mapping[str, Array], y: Array) -> dict[str, float]:
+def blend_weights(
+    held_out: Mapping[str, Array], y: Array, rows_an_item: float = 1
+) -> dict[str, float]:
     """Each useful member's share."""
     errors = np.column_stack([predicted - y for predicted in held_out.values()])
     errors /= max(np.sqrt(np.mean(errors**2, axis=0)).min(), 1e-12)
     members = len(held_out)
-    system = np.vstack([errors, 5 * np.eye(members), np.ones(members)])
+    system = np.vstack([errors, 5 * rows_an_item**0.5 * np.eye(members), np.ones(members)])
     # With only the last row's goal not zero, the solution is the best weighting up to a factor.
     shares = nnls(system, np.r_[np.zeros(len(system) - 1), 1])[0]
     shares[shares < 0.03 * shares.sum()] = 0
@@ -53,18 +56,30 @@ class Blend:
     unknowns: dict[str, Unknowns] = field(default_factory=dict)
 
     def centre(self, table: Table) -> Array:
-        return np.concatenate(
-            [_mix(self._opinions(part)[1], self.weights) for part in _parts(table)]
-        )
+        return np.concatenate([self._smoothed(self._stairs(part), part) for part in _parts(table)])
 
     def predict(self, table: Table) -> Normal:
         loc, scale = [], []
         for part in _parts(table):
             X, opinions = self._opinions(part)
-            loc.append(_mix(opinions, self.weights))
-            learned = np.exp(self.log_scale.predict(_scale_features(X, opinions, loc[-1])))
+            centre = _mix(opinions, self.weights)
+            loc.append(self._smoothed(centre, part))
+            learned = np.exp(self.log_scale.predict(_scale_features(X, opinions, centre)))
             scale.append(widened(learned, part, self.unknowns, self.summaries))
         return Normal(np.concatenate(loc), np.concatenate(scale))
+
+    def _stairs(self, table: Table) -> Array:
+        return _mix(self._opinions(table)[1], self.weights)
+
+    def _smoothed(self, centre: Array, table: Table) -> Array:
+        # Each number doubles the work for a row, and `unknowns` has the weightiest columns first.
+        stepped = [
+            (name, span)
+            for name, seen in self.unknowns.items()
+            for span in seen.spans
+            if len(span.steps)
+        ]
+        return interpolated(centre, table, stepped[:4], self._stairs)
 
     def _opinions(self, table: Table) -> tuple[Array, dict[str, Array]]:
         X, linear = self.summaries.matrix(table), self.linear.predict(table)
@@ -114,14 +129,23 @@ def fit_blend(
     folds = fold_numbers(len(y), 6 if len(y) < 5000 else 4 if len(y) < 250_000 else 2, seed, groups)
     splits, tamed = splits_of(folds), _tamed(y)
 
-    linear, linear_held_out = fit_linear(table, tamed, splits, directions, seed)
-    summaries, X = summarise(table, tamed, splits)
-    task = Task(X, linear_held_out, tamed, splits, summaries.constraints(table, directions), seed)
+    nested = len(y) < LARGE and len(splits) > 2  # large tables gain nothing from it, at a high cost
+    linear, by_fold = fit_linear(table, tamed, splits, directions, seed, nested)
+    linear_held_out = by_fold[:, -1]
+    rows_an_item = 1 if groups is None else min(len(y) / len(np.unique(groups)), 10)
+    summaries, X = summarise(table, tamed, splits, rows_an_item)
+    own = [
+        (summarise(table, tamed, nested_in(splits, fold), rows_an_item)[1], by_fold[:, fold])
+        for fold in range(len(splits) if nested else 0)
+    ]
+    task = Task(
+        X, linear_held_out, tamed, splits, summaries.constraints(table, directions), seed, own
+    )
     recruits = recruit(task, deadline)
     held_out = {LINEAR: linear_held_out} | {
         name: predicted for name, (_, predicted) in recruits.items()
     }
-    weights = blend_weights(held_out, tamed)
+    weights = blend_weights(held_out, tamed, rows_an_item)
     members = {name: member for name, (member, _) in recruits.items() if name in weights}
     blend, loc = Blend(linear, summaries, members, weights), _mix(held_out, weights)
 
@@ -138,11 +162,20 @@ def fit_blend(
     )
     log_scale = blend.log_scale.predict(X)
     log_scale[rows] = log_scale_held_out
-    return blend, HeldOut(Normal(loc, stretch * np.exp(log_scale)), held_out)
+    scale = stretch * np.exp(log_scale)
+    _note_misfits(blend, table, y, Normal(loc, scale))
+    return blend, HeldOut(Normal(loc, scale), held_out)
+
+
+def _note_misfits(blend: Blend, table: Table, y: Array, held_out: Normal) -> None:
+    worst = np.argsort(-np.abs(y - held_out.loc), kind="stable")[:100]
+    missed_by = np.abs(y[worst] - blend.centre(take(table, worst)))
+    still = missed_by > 4 * held_out.scale[worst] + 1e-6
+    for name, seen in blend.unknowns.items():
+        seen.misfits = misfits_of(table[name], worst[still], missed_by[still])
 
 
 def _tamed(y: Array) -> Array:
-    """`y` without values far beyond all the others, such as a price of 99,999 that means "ask"."""
-    ordered, skipped = np.sort(y), max(1, len(y) // 200)
-    low, high = ordered[skipped], ordered[-1 - skipped]
+    """`y` without a lone value far beyond all others, such as 99,999 for "ask"."""
+    low, high = np.sort(y)[[1, -2]]
     return np.clip(y, low - (high - low) / 2, high + (high - low) / 2)

@@ -6,7 +6,7 @@
 __all__ = ['scale_gradient', 'Forest', 'boost_location', 'boost_scale']
 
 # %% ../../nbs/learning/boosting.ipynb #49b2e5c6
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,18 +48,20 @@ def _grow(
     settings: dict[str, Any],
     loss: Callable[[Array, Array], Array],
     gradient: Callable[[Array, Array], Array] | None = None,
+    own: Sequence[Array] = (),
 ) -> tuple[list[xgb.Booster], Array]:
     """Boost from zero. Returns the boosters and their held-out predictions, NaN for other rows."""
     settings = settings | {"base_score": 0, "nthread": threads_each(len(splits))}
     rounds, kinds = settings.pop("n_estimators"), settings.pop("feature_types", None)
     layout: dict[str, Any] = {"feature_types": kinds, "enable_categorical": True}
-    bins = xgb.QuantileDMatrix(X, **layout) if len(splits) > 1 else None
     layout["nthread"] = settings["nthread"]
+    bins = xgb.QuantileDMatrix(X, **layout) if len(splits) > 1 else None
 
-    def prepare(split: Split) -> tuple[xgb.Booster, xgb.DMatrix, xgb.DMatrix, Array]:
-        labels = target[split[0]]
-        learn = xgb.QuantileDMatrix(X[split[0]], labels, ref=bins, **layout)
-        held = xgb.DMatrix(X[split[1]], **layout)
+    def prepare(fold: int) -> tuple[xgb.Booster, xgb.DMatrix, xgb.DMatrix, Array]:
+        (learn_rows, held_rows), features = splits[fold], own[fold] if own else X
+        labels = target[learn_rows]
+        learn = xgb.QuantileDMatrix(features[learn_rows], labels, ref=bins, **layout)
+        held = xgb.DMatrix(features[held_rows], **layout)
         return xgb.Booster(settings, [learn, held]), learn, held, labels
 
     def advance(fold: tuple[xgb.Booster, xgb.DMatrix, xgb.DMatrix, Array]) -> Array:
@@ -75,7 +77,7 @@ def _grow(
             return np.empty(0)
         return booster.predict(held, output_margin=True, validate_features=False)
 
-    folds = side_by_side(prepare, splits)
+    folds = side_by_side(prepare, range(len(splits)))
     held_rows = np.concatenate([held for _, held in splits])
     best, best_round, done = np.zeros(len(held_rows)), 0, 0
     while done < rounds and done - best_round < _PATIENCE * _ROUNDS_A_STEP:
@@ -93,12 +95,17 @@ def _grow(
 
 # %% ../../nbs/learning/boosting.ipynb #5630e4e0
 def boost_location(
-    X: Array, y: Array, splits: list[Split], **settings: Any
+    X: Array, y: Array, splits: list[Split], own: Sequence[Array] = (), **settings: Any
 ) -> tuple[Forest, Array]:
-    """Trees for the centre of `y`, and their held-out predictions. `settings` are XGBoost's."""
+    """Trees for the centre of `y`, and their held-out predictions. `settings` are XGBoost's.
+
+    `own` may give each split its own version of `X`.
+    """
     start = float(y.mean())
     settings |= {"objective": "reg:squarederror"}
-    boosters, held_out = _grow(X, y - start, splits, settings, lambda y, loc: np.square(y - loc))
+    boosters, held_out = _grow(
+        X, y - start, splits, settings, lambda y, loc: np.square(y - loc), own=own
+    )
     return Forest(start, boosters), start + held_out
 
 # %% ../../nbs/learning/boosting.ipynb #26f5141f

@@ -21,17 +21,21 @@ from .text import Quantities, Words, plain
 # %% ../../nbs/learning/encoding.ipynb #745877ee
 @dataclass
 class Column:
-    """One encoded column. Unless it is `labelled`, the first of its `numbers` is its value."""
+    """One encoded column. Its `numbers` start with `amounts` that were read from it.
+
+    The rest are derived: a date's place in the calendar, or a text's length and strangeness.
+    """
 
     numbers: Array
     keys: Array | None = None
     words: dict[str, sparse.csr_array] = field(default_factory=dict)
     labelled: bool = False
+    amounts: int = 1
 
     def take(self, rows: Array | slice) -> "Column":
         keys = None if self.keys is None else self.keys[rows]
         words = {view: each[rows] for view, each in self.words.items()}
-        return Column(self.numbers[rows], keys, words, self.labelled)
+        return Column(self.numbers[rows], keys, words, self.labelled, self.amounts)
 
 
 Table = dict[str, Column]
@@ -60,6 +64,7 @@ def stack(tables: list[Table]) -> Table:
                 for view in first.words
             },
             first.labelled,
+            first.amounts,
         )
     return stacked
 
@@ -77,9 +82,14 @@ class Encoder:
         texts = []
         if role in ("category", "text") and not names_a_brand(column.name):
             texts = plain(list(dict.fromkeys(labels_of(column)[1][:-1])))
-        views = _views(texts, role)
-        words = Words.learn(texts, views) if views else Words({}, {})
-        return cls(role, words, Quantities.learn(texts))
+        quantities, views = Quantities.learn(texts), _views(texts, role)
+        if not views:
+            return cls(role, Words({}, {}), quantities)
+        # A word in nearly every label, as in "Shop 17", must not make a new one look known.
+        words = Words.learn(
+            quantities.read(texts)[1], views, commonest=1 if role == "text" else 0.9
+        )
+        return cls(role, words, quantities)
 
     def encode(self, column: pd.Series) -> Column:
         if self.role == "number":
@@ -91,11 +101,11 @@ class Encoder:
             day_keys = np.nan_to_num(2 + 31 * calendar[:, 0] + calendar[:, 1]).astype(np.uint64)
             return Column(np.column_stack([days, calendar]), day_keys)
         positions, labels = labels_of(column)
-        texts = plain(labels)
-        numbers = self.quantities.read(texts)
+        numbers, texts = self.quantities.read(plain(labels))
+        (words, strange), amounts = self.words.weigh(texts), numbers.shape[1]
         if self.role == "text":
-            numbers = np.column_stack([numbers, [len(text) or np.nan for text in texts]])
-        return Column(numbers, hash_labels(labels), self.words.weigh(texts), True).take(positions)
+            numbers = np.column_stack([numbers, [len(text) or np.nan for text in texts], strange])
+        return Column(numbers, hash_labels(labels), words, True, amounts).take(positions)
 
 
 def _views(texts: list[str], role: str) -> list[str]:
@@ -117,4 +127,4 @@ def encode(X: pd.DataFrame, encoders: dict[str, Encoder]) -> Table:
     """With no column to use, all rows get one label, and a model learns their common level."""
     columns = dict(X.items())
     table = {name: encoder.encode(columns[name]) for name, encoder in encoders.items()}
-    return table or {"": Column(np.empty((len(X), 0)), np.zeros(len(X), np.uint64), labelled=True)}
+    return table or {"": Column(np.empty((len(X), 0)), np.zeros(len(X), np.uint64), {}, True, 0)}

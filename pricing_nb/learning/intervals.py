@@ -44,15 +44,16 @@ class Calibration:
         """How many scales a range at `level` extends to each side."""
         check_level(level)
         if self.items < rows_needed(level):
+            what = "different priced items" if self.items == len(self.scores) else "groups of items"
             raise PricingError(
-                f"A {100 * level:g}% range needs at least {rows_needed(level):,} different priced "
-                f"items to check it on, and there are {self.items:,}. Add rows, or ask for a "
-                f"level of at most {math.floor(100 * self.items / (self.items + 1)) / 100:g}."
+                f"A {100 * level:g}% range needs at least {rows_needed(level):,} {what} to check "
+                f"it on, and there are {self.items:,}. Add more, or ask for a level of at most "
+                f"{math.floor(100 * self.items / (self.items + 1)) / 100:g}."
             )
         # Variants of one item err together, so the margin is that of the items, not of the rows.
         rank = math.ceil(level * (self.items + 1) / self.items * len(self.scores) - 1e-9)
         return float(self.scores[min(max(rank, 1), len(self.scores)) - 1])
 
     def interval(self, predicted: Normal, level: float) -> tuple[Array, Array]:
-        reach = self.reach(level) * predicted.scale
+        reach = self.reach(level) * predicted.scale + 2e-6  # rounding must not put a price outside
         return predicted.loc - reach, predicted.loc + reach

@@ -8,7 +8,7 @@ __all__ = ['solve_ridge', 'learn_penalties', 'Linear', 'fit_linear']
 # %% ../../nbs/learning/linear.ipynb #40c900bd
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import combinations, pairwise, product
 
 import numpy as np
 import pandas as pd
@@ -108,9 +108,18 @@ class Linear:
 
 
 def fit_linear(
-    table: Table, y: Array, splits: list[Split], directions: Mapping[str, int], seed: int
+    table: Table,
+    y: Array,
+    splits: list[Split],
+    directions: Mapping[str, int],
+    seed: int,
+    nested: bool = False,
 ) -> tuple[Linear, Array]:
-    """The model of all rows, and its held-out predictions. `directions` are +1 or −1 by column."""
+    """The model of all rows, and its held-out predictions. `directions` are +1 or −1 by column.
+
+    The predictions' last column is made without each row's own fold. If `nested`, column k is also
+    made without fold k, so that another model can learn from it and still be tested on fold k.
+    """
     design = Design.learn(table, y, list(directions))
     X, intercept = design.matrix(table), float(y.mean())
     penalty = learn_penalties(X, y - intercept, design.blocks(table), seed)
@@ -118,16 +127,24 @@ def fit_linear(
     first = solve_ridge(X, (y - intercept)[:, None], penalty, np.ones((len(y), 1)), steps=30)
     miss = np.abs(y - intercept - X @ first[:, 0]) + 1e-9
     deviation = max(1.48 * np.median(miss), 0.05 * y.std(), 1e-6)
-    weights = np.tile(np.minimum(1, 5 * deviation / miss)[:, None] ** 2, len(splits) + 1)
-    for fold, (_, held) in enumerate(splits):
-        weights[held, fold] = 0
+    folds = range(len(splits))
+    left_out = [*combinations(folds, 1), *(combinations(folds, 2) if nested else []), ()]
+    weights = np.tile(np.minimum(1, 5 * deviation / miss)[:, None] ** 2, len(left_out))
+    for fit, without in enumerate(left_out):
+        for fold in without:
+            weights[splits[fold][1], fit] = 0
     steps = 200 if X.nnz < 2_000_000 else 80  # later ones hardly move a prediction
-    intercepts = y @ weights / weights.sum(axis=0)
+    intercepts = y @ weights / weights.sum(axis=0).clip(1e-9)
     solved = solve_ridge(X, y[:, None] - intercepts, penalty, weights, steps=steps).astype(float)
     for number, axis in enumerate(design.axes):  # the lines are the first columns
         solved[number, solved[number] * directions.get(axis.column, 0) < 0] = 0
 
-    predicted, held_out = intercepts + X @ solved, np.full(len(y), np.nan)
-    for fold, (_, held) in enumerate(splits):
-        held_out[held] = predicted[held, fold]
+    predicted, held_out = intercepts + X @ solved, np.empty((len(y), len(splits) + 1))
+    for (own, (_, rows)), other in product(enumerate(splits), [*folds, None]):
+        without = (
+            (min(own, other), max(own, other))
+            if nested and other is not None and other != own
+            else (own,)
+        )
+        held_out[rows, -1 if other is None else other] = predicted[rows, left_out.index(without)]
     return Linear(design, intercept, solved[:, -1].copy()), held_out

@@ -7,6 +7,7 @@ __all__ = ['LARGE', 'Task', 'Member', 'XNGBoostMember', 'fit_xngboost', 'LightGB
            'fit_catboost']
 
 # %% ../../nbs/learning/members.ipynb #85881b74
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -29,6 +30,11 @@ class Task:
     splits: list[Split]
     constraints: list[int]
     seed: int
+    # For each split, `X` and `linear` made without that split's held-out rows too.
+    nested: Sequence[tuple[Array, Array]] = ()
+
+    def of_fold(self, fold: int) -> tuple[Array, Array]:
+        return self.nested[fold] if self.nested else (self.X, self.linear)
 
     @property
     def large(self) -> bool:
@@ -59,7 +65,9 @@ def fit_xngboost(task: Task, **settings: Any) -> tuple[Member, Array]:
         "random_state": task.seed,
         "monotone_constraints": str(tuple(task.constraints)) if any(task.constraints) else None,
     } | settings
-    location, held_out = boost_location(task.X, task.y, task.splits, **settings)
+    location, held_out = boost_location(
+        task.X, task.y, task.splits, [X for X, _ in task.nested], **settings
+    )
     return XNGBoostMember(location), held_out
 
 # %% ../../nbs/learning/members.ipynb #8e4fccb5
@@ -93,14 +101,15 @@ def fit_lightgbm(task: Task, **settings: Any) -> tuple[Member, Array]:
         "verbosity": -1,
     } | settings
 
-    def grow(split: Split) -> Any:
-        learn, held = (lgb.Dataset(X[rows], task.y[rows]) for rows in split)
+    def grow(fold: int) -> Any:
+        own = np.column_stack(task.of_fold(fold)).astype(np.float32)
+        learn, held = (lgb.Dataset(own[rows], task.y[rows]) for rows in task.splits[fold])
         stop = lgb.early_stopping(30, verbose=False)
         return lgb.train(
             settings, learn, valid_sets=[held], callbacks=[stop], keep_training_booster=True
         )
 
-    grown = side_by_side(grow, task.splits)
+    grown = side_by_side(grow, range(len(task.splits)))
     rounds = int(np.median([booster.best_iteration for booster in grown]))
     held_out = np.full(len(X), np.nan)
     for booster, (_, held) in zip(grown, task.splits, strict=True):
@@ -138,11 +147,11 @@ def fit_catboost(task: Task, **settings: Any) -> tuple[Member, Array]:
         "verbose": False,
     } | settings
 
-    def grow(split: Split) -> Any:
-        learn, held = ((X[rows], left[rows]) for rows in split)
+    def grow(fold: int) -> Any:
+        learn, held = ((task.of_fold(fold)[0][rows], left[rows]) for rows in task.splits[fold])
         return catboost.CatBoostRegressor(**settings).fit(*learn, eval_set=held)
 
-    boosters = side_by_side(grow, task.splits)
+    boosters = side_by_side(grow, range(len(task.splits)))
     rounds = 1 + int(np.median([booster.get_best_iteration() for booster in boosters]))
     held_out = np.full(len(X), np.nan)
     for booster, (_, held) in zip(boosters, task.splits, strict=True):

@@ -12,10 +12,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from .search import Between, Settings, Space, search
 
 from .categories import Array
 from .members import Member, Task, fit_catboost, fit_lightgbm, fit_xngboost
+from .search import Between, Settings, Space, search
 
 Recruit = tuple[Member, Array]  # a member and its held-out predictions
 

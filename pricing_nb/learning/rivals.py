@@ -22,13 +22,18 @@ from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBRegressor
 
 from .categories import Array
-from .folds import Split
+from .folds import Split, threads_each
 from .xngboost import Normal, XNGBRegressor
 
 Trainer = Callable[..., Any]  # (X, y, split, seed, **settings) to a fitted model
 _ROUNDS, _PATIENCE = 1000, 50
 
 # %% ../../nbs/learning/rivals.ipynb #db4ac175
+def _threads(X: Array) -> int:
+    """On a small table threads mostly wait for each other, and for long if a core is busy."""
+    return 1 if X.size < 500_000 else threads_each(1)
+
+
 def xgboost(X: Array, y: Array, split: Split, seed: int, **settings: Any) -> Any:
     learn, check = ((X[rows], y[rows]) for rows in split)
     model = XGBRegressor(
@@ -36,6 +41,7 @@ def xgboost(X: Array, y: Array, split: Split, seed: int, **settings: Any) -> Any
         early_stopping_rounds=_PATIENCE,
         random_state=seed,
         importance_type="total_gain",
+        n_jobs=_threads(X),
         **settings,
     )
     model.fit(*learn, eval_set=[check], verbose=False)
@@ -48,7 +54,7 @@ def lightgbm(X: Array, y: Array, split: Split, seed: int, **settings: Any) -> An
     import lightgbm as lgb
 
     learn, check = (lgb.Dataset(X[rows], y[rows]) for rows in split)
-    settings |= {"seed": seed, "verbosity": -1}
+    settings |= {"seed": seed, "verbosity": -1, "num_threads": _threads(X)}
     stop = lgb.early_stopping(_PATIENCE, verbose=False)
     rounds = lgb.train(settings, learn, _ROUNDS, [check], callbacks=[stop]).best_iteration
     return lgb.train(settings, lgb.Dataset(X, y), rounds)

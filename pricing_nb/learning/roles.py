@@ -58,7 +58,8 @@ def _role_of_numbers(values: np.ndarray, header: str) -> str:
             return "identifier"
         return "category" if _CODE_HEADER.search(header) else "number"
     # Many whole numbers that nearly fill their span, and never repeat, were counted off.
-    counted_off = distinct == len(values) >= 30 and np.ptp(values) < 1.5 * distinct
+    slack = 1.5 if distinct >= 100 else 1  # a few dozen floor areas can look like that by chance
+    counted_off = distinct == len(values) >= 15 and np.ptp(values) < slack * distinct
     barcodes = distinct > 0.95 * len(values) and 1e11 <= values.min() <= values.max() < 1e14
     return "identifier" if counted_off or barcodes else "number"
 
@@ -70,7 +71,8 @@ def _role_of_labels(filled: pd.Series, header: str) -> str:
     sample = pd.Series([labels[position] for position in positions[:: 1 + len(positions) // 5000]])
     if sample.str.match(r"https?://|/\w+/").mean() > 0.8:
         return "identifier"
-    codes = sample.str.fullmatch(r"\S*\d\S*").mean() > 0.8
+    sizes = sample.str.fullmatch(r"[\d.,]+([x×][\d.,]+)+[a-z]*")
+    codes = (sample.str.fullmatch(r"\S*\d\S*") & ~sizes).mean() > 0.8
     if variety > 0.8 and (codes or _KEY_HEADER.search(header) or _CODE_HEADER.search(header)):
         return "identifier"
     words = 1 + sample.str.count(" ").mean()

@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import xgboost as xgb
-from ..core.archive import Native, Schema
 from scipy import sparse
 
+from ..core.archive import Native, Schema
 from pricing_nb.learning import (
     blend,
     boosting,
@@ -23,6 +23,7 @@ from pricing_nb.learning import (
     intervals,
     linear,
     members,
+    spans,
     summaries,
     terms,
     text,
@@ -66,7 +67,15 @@ _CLASSES = [
     *(blend.Blend, boosting.Forest, categories.Levels, encoding.Column, encoding.Encoder),
     *(intervals.Calibration, linear.Linear, summaries.LevelSummary, summaries.Summaries),
     *(members.CatBoostMember, members.LightGBMMember, members.XNGBoostMember),
-    *(terms.Axis, terms.Design, terms.Term, text.Quantities, text.Words, unknowns.Unknowns),
+    *(
+        terms.Axis,
+        terms.Design,
+        terms.Term,
+        text.Quantities,
+        text.Words,
+        unknowns.Unknowns,
+        spans.Span,
+    ),
 ]
 
 

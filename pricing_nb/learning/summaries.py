@@ -16,7 +16,7 @@ from .encoding import Table, rows_in
 from .folds import Split
 
 _PRIOR_ROWS = 2  # how strongly a level's mean is drawn to the overall mean
-_MANY_ROWS = 60
+_MANY_ITEMS = 60
 ENOUGH_UNKNOWNS = 30  # training rows with a gap or an unseen level, to learn what that means
 
 # %% ../../nbs/learning/summaries.ipynb #f74994ce
@@ -35,7 +35,9 @@ class LevelSummary:
         return np.array([self.means[found], counts, np.where(counts > 1, found, -1)])
 
 
-def _summarise(keys: Array, y: Array, folds: list[Split]) -> tuple[LevelSummary, Array]:
+def _summarise(
+    keys: Array, y: Array, folds: list[Split], many: float
+) -> tuple[LevelSummary, Array]:
     levels = Levels.learn(keys)
     found = levels.find(keys)
 
@@ -49,7 +51,7 @@ def _summarise(keys: Array, y: Array, folds: list[Split]) -> tuple[LevelSummary,
     for learn, held in folds:
         others = summary_of(learn)
         elsewhere = others.counts[found[held]]
-        thin = held[elsewhere < np.maximum(_MANY_ROWS, 0.6 * features[1, held])]
+        thin = held[elsewhere < np.maximum(many, 0.6 * features[1, held])]
         features[0, thin] = others.means[found[thin]]
         features[1:, held[elsewhere == 0]] = [[0], [-1]]
     return whole, features
@@ -107,7 +109,9 @@ def _commonest_words(table: Table) -> dict[str, Array]:
     }
 
 
-def summarise(table: Table, y: Array, folds: list[Split]) -> tuple[Summaries, Array]:
+def summarise(
+    table: Table, y: Array, folds: list[Split], rows_an_item: float = 1
+) -> tuple[Summaries, Array]:
     """The summaries of all rows, and the training matrix. `folds` hold out each row once."""
     fills = [
         np.nanmedian(values)
@@ -116,7 +120,7 @@ def summarise(table: Table, y: Array, folds: list[Split]) -> tuple[Summaries, Ar
         for values in _numbers(table).T
     ]
     learned = {
-        name: _summarise(column.keys, y, folds)
+        name: _summarise(column.keys, y, folds, _MANY_ITEMS * rows_an_item)
         for name, column in table.items()
         if column.keys is not None
     }

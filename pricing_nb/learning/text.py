@@ -9,6 +9,7 @@ __all__ = ['plain', 'Words', 'quantities_in', 'Quantities']
 import html
 import re
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass
 from itertools import chain
 from typing import Self
@@ -74,11 +75,13 @@ class Words:
     rarity: dict[str, Array]
 
     @classmethod
-    def learn(cls, texts: list[str], views: list[str], most: int = 200_000) -> Self:
+    def learn(
+        cls, texts: list[str], views: list[str], commonest: float = 1, most: int = 200_000
+    ) -> Self:
         terms, rarity = {}, {}
         for view, (counts, keys) in _terms(texts, views).items():
             found_in = np.bincount(counts.indices, minlength=len(keys))
-            kept = np.flatnonzero((found_in >= 2) & (found_in <= 0.9 * len(texts)))
+            kept = np.flatnonzero((found_in >= 2) & (found_in <= commonest * len(texts)))
             kept = kept[np.lexsort((keys[kept], -found_in[kept]))[:most]]
             kept = kept[np.argsort(keys[kept])]
             if len(kept):
@@ -86,20 +89,22 @@ class Words:
                 rarity[view] = 1 + np.log(len(texts) / found_in[kept])
         return cls(terms, rarity)
 
-    def weigh(self, texts: list[str]) -> dict[str, sparse.csr_array]:
-        """For each view, one row of unit length a text."""
+    def weigh(self, texts: list[str]) -> tuple[dict[str, sparse.csr_array], Array]:
+        """For each view, one row of unit length a text; and each text's share of strange words."""
         found = _terms(texts, list(self.terms)) if self.terms else {}
-        weighed = {}
+        weighed, strange = {}, np.zeros(len(texts))
         for view, levels in self.terms.items():
             counts, keys = found[view]
             rows = np.repeat(np.arange(len(texts)), np.diff(counts.indptr))
             columns = levels.find(keys)[counts.indices]
             known = columns >= 0
+            if view == "words":
+                strange = np.bincount(rows, ~known, len(texts)) / np.diff(counts.indptr).clip(1)
             rows, columns = rows[known].astype(np.int32), columns[known].astype(np.int32)
             weights = (1 + np.log(counts.data[known])) * self.rarity[view][columns]
             weights = (weights / np.sqrt(np.bincount(rows, weights**2))[rows]).astype(np.float32)
             weighed[view] = sparse.csr_array((weights, (rows, columns)), (len(texts), len(levels)))
-        return weighed
+        return weighed, strange
 
 # %% ../../nbs/learning/text.ipynb #48b66991
 _QUANTITY = re.compile(
@@ -108,6 +113,7 @@ _QUANTITY = re.compile(
 _PACK_OR_YEAR = re.compile(
     r"\b(?:(?:pack|set|box|lot) of (\d{1,5})\b|(?<![.,])(19[5-9]\d|20[0-4]\d)(?!\w|[.,]\d))"
 )
+_SIDES = re.compile(r"(?<![\w.,])(\d{1,5}(?:[.,]\d{1,2})?) ?[x×] ?(\d{1,5}(?:[.,]\d{1,2})?)")
 _SAME_DIMENSION: dict[str, dict[str, float]] = {
     "gb": {"mb": 1 / 1024, "tb": 1024},
     "g": {"mg": 0.001, "gr": 1, "kg": 1000, "oz": 28.35, "lb": 453.6, "lbs": 453.6},
@@ -124,17 +130,25 @@ _CONVERSIONS = {
 }
 
 
-def quantities_in(text: str) -> dict[str, list[float]]:
-    """The amounts in a lower-case text, by unit."""
+def quantities_in(text: str, units: Container[str] = ()) -> tuple[dict[str, list[float]], str]:
+    """The amounts in a lower-case text by unit, and the text without those in the given `units`."""
     found: dict[str, list[float]] = {}
-    for digits, unit in _QUANTITY.findall(text):
+    for pack, year in _PACK_OR_YEAR.findall(text):
+        found.setdefault("pack" if pack else "year", []).append(float(pack or year))
+    for one, other in _SIDES.findall(text) if "x" in text or "×" in text else ():
+        found.setdefault("area", []).append(
+            float(one.replace(",", ".")) * float(other.replace(",", "."))
+        )
+
+    def lifted(match: re.Match[str]) -> str:
+        digits, unit = match.groups()
         grouped = "," in digits and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", digits)
         amount = float(digits.replace(",", "" if grouped or digits.count(",") > 1 else "."))
         base, factor = _CONVERSIONS.get(unit, (unit, 1))
         found.setdefault(base, []).append(amount * factor)
-    for pack, year in _PACK_OR_YEAR.findall(text):
-        found.setdefault("pack" if pack else "year", []).append(float(pack or year))
-    return found
+        return base if base in units else match[0]
+
+    return found, _QUANTITY.sub(lifted, text)
 
 # %% ../../nbs/learning/text.ipynb #b72ba7d4
 @dataclass
@@ -146,7 +160,7 @@ class Quantities:
 
     @classmethod
     def learn(cls, texts: list[str], most: int = 8) -> Self:
-        sample = [quantities_in(text) for text in texts[:20_000]]
+        sample = [quantities_in(text)[0] for text in texts[:20_000]]
         enough = max(3, 0.02 * len(sample))
         found_in = Counter(unit for found in sample for unit in found)
         amounts = {
@@ -166,15 +180,14 @@ class Quantities:
             ],
         )
 
-    def read(self, texts: list[str]) -> Array:
-        """One column a feature, NaN where a text has no such amount."""
+    def read(self, texts: list[str]) -> tuple[Array, list[str]]:
+        """One column a feature, NaN where a text has no such amount; and the rest of each text."""
         if not self.largest:
-            return np.empty((len(texts), 0))
-        absent = [np.nan]
-        return np.array(
-            [
-                [max(found.get(unit, absent)) for unit in self.largest]
-                + [min(found.get(unit, absent)) for unit in self.smallest]
-                for found in map(quantities_in, texts)
-            ]
-        )
+            return np.empty((len(texts), 0)), texts
+        absent, split = [np.nan], [quantities_in(text, self.largest) for text in texts]
+        amounts = [
+            [max(found.get(unit, absent)) for unit in self.largest]
+            + [min(found.get(unit, absent)) for unit in self.smallest]
+            for found, _ in split
+        ]
+        return np.array(amounts), [rest for _, rest in split]

@@ -18,6 +18,8 @@ RANDOM, ROWS = np.random.default_rng(0), np.arange(200)
         ("x", 4_000_000_000_000 + ROWS * 977, "identifier"),
         ("photo", [f"https://shop.example/{row % 50}.jpg" for row in ROWS], "identifier"),
         ("mileage", RANDOM.choice(200_000, 200, replace=False), "number"),
+        ("area", RANDOM.choice(np.arange(40, 85), 35, replace=False), "number"),
+        ("size", [f"{60 + row}x{300 - row}" for row in ROWS], "text"),
         ("year", 2000 + ROWS % 20, "number"),
         ("in stock", ROWS % 2 == 0, "number"),
         ("brand_id", ROWS % 9, "category"),
@@ -45,4 +47,4 @@ def test_roles(header, values, role):
     ],
 )
 def test_quantities(text, found):
-    assert quantities_in(text) == {unit: pytest.approx(each) for unit, each in found.items()}
+    assert quantities_in(text)[0] == {unit: pytest.approx(each) for unit, each in found.items()}
