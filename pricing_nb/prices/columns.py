@@ -72,6 +72,21 @@ class Columns:
     def used(self) -> list[str]:
         return [name for name, role in self.roles.items() if role not in ("identifier", "ignore")]
 
+    @property
+    def naming(self) -> list[str]:
+        """The unused columns by which a seller finds an item again."""
+        dates = self.age.columns if self.age else []
+        return [
+            name
+            for name, form in self.formats.items()
+            if name not in self.used
+            and (
+                self.roles[name] == "identifier"
+                or name in (self.group, *dates)
+                or (form.get("identifier") and "sku" in name.lower())
+            )
+        ]
+
     def select(self, typed: pd.DataFrame) -> pd.DataFrame:
         """The columns that the model uses, from a frame that is typed as in training."""
         if self.age:
@@ -115,11 +130,14 @@ def learn_columns(typed: pd.DataFrame, options: Options) -> Columns:
     age = learn_age(typed, options.age_from, options.sold_on)
     if age:
         typed = typed.assign(**{AGE: age.months(typed)})
+    if not isinstance(options.roles or {}, Mapping):
+        raise PricingError("roles gives a role for each column, as in {'Size': 'category'}.")
     asked = {find_column(typed, name): role for name, role in (options.roles or {}).items()}
 
     reasons = dict.fromkeys(shop.giveaways, "gives the price away") if shop else {}
     reasons |= dict.fromkeys(shop.bookkeeping if shop else [], "the shop's bookkeeping")
-    reasons |= {age.made: f"replaced by {AGE}"} if age else {}
+    # As a feature, the date of sale could make an item dearer as it gets older.
+    reasons |= dict.fromkeys(age.columns if age else [], f"replaced by {AGE}")
     reasons = {name: why for name, why in reasons.items() if name in typed and name not in asked}
 
     distinct = (

@@ -97,13 +97,9 @@ def compare_items(
     board.table.insert(1, "typical miss", board.table["model"].map(misses))
     board.held_out = items.unit * board.held_out.apply(np.exp)
     board.formats = {**board.formats, "typical miss": "{:.0%}".format}
-    how = (
-        "later periods"
-        if items.times is not None
-        else f"folds that keep each {items.columns.group} whole"
-        if items.columns.group
-        else "folds"
-    )
+    how = "later periods" if items.times is not None else "folds"
+    if items.times is None and items.rows.groups is not None:
+        how += f" that keep each {items.columns.group or 'set of near-copies'} whole"
     board.notes = [
         *notes,
         f"{counted(len(actual), 'item')} scored in {len(splits)} {how}. The typical miss is the "

@@ -51,15 +51,14 @@ def depreciation(known: Knowledge, item: Any, age: str | None, level: float) -> 
             "sold_on."
         )
     age = find_column(frame, age or AGE)
-    if known.columns.roles[age] != "number":
-        raise PricingError(f"'{age}' is not a number, so it cannot be an age.")
-
-    seen, usual = (
-        known.pricer.blend.unknowns[age],
-        (axis for axis in known.pricer.blend.linear.design.axes if axis.column == age),
-    )
+    axes = [axis for axis in known.pricer.blend.linear.design.axes if axis.column == age]
+    if known.columns.roles[age] != "number" or not axes or axes[0].knots[0] > 1800:
+        raise PricingError(
+            f"'{age}' does not hold ages. For a year or date of making, fit with age_from and "
+            "sold_on."
+        )
     # The outer knots leave out freak ages, which would squeeze the curve into a corner.
-    youngest, oldest = next((axis.knots[[0, -1]] for axis in usual), (seen.lowest, seen.highest))
+    youngest, oldest = axes[0].knots[[0, -1]]
     ages = np.unique(np.linspace(youngest, oldest, 19).round(0 if oldest - youngest >= 5 else 2))
     aged = frame.iloc[np.zeros(len(ages), int)].assign(**{age: ages})
     ranges = known.ranges(known.pricer.predict(aged), level)

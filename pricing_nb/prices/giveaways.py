@@ -7,6 +7,7 @@ __all__ = ['giveaways']
 
 # %% ../../nbs/prices/giveaways.ipynb #c1a0b7c1
 import re
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -31,16 +32,35 @@ def giveaways(items: Items) -> list[str]:
             filter(None, (test(column[filled], prices[filled]) for test in signs.get(role, []))),
             None,
         ):
-            found.append(
-                f"'{name}' seems to give the price away: {sign}. Unless you know it before you "
-                "set a price, set its role to ignore; with it, the model looks better than it is."
-            )
-    return found
+            found.append(_warning(name, sign))
+    return found or _multiplied(frame.select_dtypes("number").iloc[:, :40].astype(float), prices)
+
+
+def _multiplied(numbers: pd.DataFrame, prices: Array) -> list[str]:
+    """A stock value beside a quantity, or a price per unit beside a size."""
+    logs = numbers.where(numbers > 0).apply(np.log).to_numpy().T
+    for (one, first), (other, second) in permutations(zip(numbers.columns, logs, strict=True), 2):
+        for sign, word in ((-1, "divided by"), (1, "times")):
+            rest = (np.log(prices) - first - sign * second)[np.isfinite(first + second)]
+            if (
+                len(rest) > len(prices) / 2
+                and np.std(np.log(prices)) > 0.1
+                and np.mean(np.abs(rest - np.median(rest)) < 0.005) > 0.8
+            ):
+                return [_warning(one, f"the price follows from it {word} '{other}'")]
+    return []
+
+
+def _warning(name: object, sign: str) -> str:
+    return (
+        f"'{name}' seems to give the price away: {sign}. Unless you know it before you set a "
+        "price, set its role to ignore; with it, the model looks better than it is."
+    )
 
 
 def _ranks_alike(column: pd.Series, prices: Array) -> str:
     ranks = column.astype(float).rank().to_numpy()
-    alike = abs(np.corrcoef(ranks, pd.Series(prices).rank())[0, 1]) if np.ptp(ranks) else 0
+    alike = abs(np.corrcoef(ranks, pd.Series(prices).rank())[0, 1]) if column.nunique() >= 20 else 0
     bar = 0.9 if hint_of(column.name) == "money" else 0.985
     return f"its rank correlation with the price is {alike:.2f}" if alike > bar else ""
 

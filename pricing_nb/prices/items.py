@@ -12,15 +12,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from ..learning.variants import product_column
 
 from ..core.errors import PricingError, counted
 from ..core.money import Money
 from ..learning.categories import BLANK, Array, combine, keys_of
 from ..learning.dates import days_of
 from ..learning.folds import Split, first_copies, forward_splits, row_keys
+from ..learning.variants import near_copies, product_column
 from ..learning.zoo import Rows
-from .age import AGE
 from .columns import Columns, Options, as_frame, learn_columns
 from pricing_nb.tables.columns import (
     find_column,
@@ -82,7 +81,7 @@ class Items:
 
     columns: Columns
     frame: pd.DataFrame  # the columns that the model uses
-    shown: pd.DataFrame  # the same, after any identifiers
+    shown: pd.DataFrame  # the same, after those that name an item
     prices: Array
     unit: float  # the price whose target is zero
     currency: str
@@ -142,9 +141,10 @@ def priced_items(X: Any, y: Any, options: Options | None = None) -> Items:
     product = None if columns.group else product_column(rows.X, rows.roles, rows.y)
     if product:
         columns.group, rows.groups = product, _group_keys(rows.X[product])
+    elif rows.groups is None:
+        rows.groups = near_copies(rows.X, rows.roles, rows.y)
     currency = formats_of(typed_prices)[name].get("currency", "")
-    names = [name for name, role in columns.roles.items() if role == "identifier" and name != AGE]
-    shown = pd.concat([X[names], frame], axis=1)
+    shown = pd.concat([X[columns.naming], frame], axis=1)
     return Items(
         columns,
         frame,

@@ -132,9 +132,9 @@ SCHEMA = schema_with(Age, Columns, Familiar, Knowledge, PricedRows, Pricer)
 
 # %% ../../nbs/prices/knowledge.ipynb #00eb2da4
 def learn(items: Items, cautions: list[str], time_budget: float | None, seed: int) -> Knowledge:
-    if time_budget is not None and not time_budget > 0:
+    if time_budget is not None and not (isinstance(time_budget, int | float) and time_budget > 0):
         raise PricingError(
-            f"time_budget is {time_budget}, but must be a number of seconds above zero."
+            f"time_budget is {time_budget!r}, but must be a number of seconds above zero."
         )
     started, y = time.monotonic(), items.rows.y
     forward = None if items.times is None else _forward_calibration(items, items.times, seed)

@@ -19,6 +19,7 @@ from ..learning.categories import BLANK, Array
 from ..learning.dates import date_of
 from ..learning.encoding import Encoder, Table, encode, learn_encoders, take
 from ..learning.intervals import Calibration
+from ..learning.spans import Span
 from ..learning.unknowns import is_unknown
 from ..learning.xngboost import Normal
 from ..learning.zoo import Rows
@@ -111,15 +112,33 @@ def notes_on(pricer: Pricer, table: Table) -> Iterator[tuple[Array, str]]:
         if encoder.role == "category" and column.words:
             unseen = summaries.categories[name].levels.find(np.asarray(column.keys)) < 0
             yield unseen & ~unknown, f"Unseen {name}: priced from its words and similar items."
-        if (outside := seen.beyond(column) * seen.deviation > 366 * (encoder.role == "date")).any():
-            first, last = (
-                date_of(end).date() if encoder.role == "date" else f"{end:,.10g}"
-                for end in (seen.lowest, seen.highest)
-            )
+        if column.labelled:
             yield (
-                outside,
-                f"{name} is outside the values seen ({first} to {last}), so the quote may be off.",
+                (seen.unlike(column) > 0) & ~unknown,
+                f"{name} is unlike any seen, so the range is wider.",
             )
+        if seen.misfits:
+            yield (
+                seen.misfit(column) > 0,
+                f"The priced items with this {name} are far from their quotes, so the range is "
+                "wider.",
+            )
+        for span in seen.spans:
+            yield from _outside(name, encoder.role, span, column.numbers[:, span.position])
+
+
+def _outside(name: str, role: str, span: Span, values: Array) -> Iterator[tuple[Array, str]]:
+    slack = 366 if role == "date" else 0
+    if (outside := (values < span.lowest - slack) | (values > span.highest + slack)).any():
+        first, last = (
+            date_of(end).date() if role == "date" else f"{end:,.10g}"
+            for end in (span.lowest, span.highest)
+        )
+        what = name if role in ("number", "date") else f"An amount in {name}"
+        yield (
+            outside,
+            f"{what} is outside the values seen ({first} to {last}), so the quote may be off.",
+        )
 
 
 def joined(notes: Iterable[tuple[Array, str]], rows: int) -> Array:

@@ -8,6 +8,7 @@ __all__ = ['simulate_used_bikes']
 # %% ../../nbs/simulation/used.ipynb #f328c830
 import numpy as np
 import pandas as pd
+
 from .catalogue import SimulatedGoods
 
 # %% ../../nbs/simulation/used.ipynb #78b6746f

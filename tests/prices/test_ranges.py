@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import pricing_nb as pn
 from pricing_nb.simulation.catalogue import simulate_catalogue
+from pricing_nb.simulation.used import simulate_used_bikes
 
 
 def width(quotes):
@@ -104,6 +105,59 @@ def test_a_new_label_with_familiar_words_is_still_new():
     assert quotes["note"].str.contains("Unseen kind").all()
 
 
+def test_adverts_collected_week_after_week_do_not_narrow_the_range():
+    bikes = simulate_used_bikes(1300).items.drop(columns="sold")
+    weekly = pd.concat(
+        bikes[:300].assign(views=np.arange(300) * 7 % 251 + week) for week in range(4)
+    )
+    new = bikes[300:].assign(views=100)
+    assert covered(new["price"], pn.PriceModel().fit(weekly, "price").quote(new)) > 0.85
+
+
+@pytest.mark.parametrize("dear", [1, 3])
+def test_a_tiny_premium_line_is_never_confidently_cheap(dear):
+    kinds = pd.Series(["tube"] * 300 + ["tyre"] * 300 + ["e-bike"] * dear)
+    prices = kinds.map({"tube": 6, "tyre": 25, "e-bike": 2500}) * np.random.default_rng(
+        0
+    ).lognormal(0, 0.15, len(kinds))
+    quote = pn.PriceModel().fit({"kind": kinds}, prices).quote({"kind": "e-bike"}).iloc[0]
+    assert quote["low"] < 2500 < quote["high"]
+    assert quote["note"] if dear == 1 else quote["price"] > 1500
+
+
+def test_sizes_between_and_beyond_those_seen():
+    grams = np.random.default_rng(0).choice([100, 250, 500, 1000, 2000], 400)
+    colours = np.random.default_rng(1).choice(["green", "black", "white", "red"], 400)
+    prices = 0.05 * grams**0.9 * np.random.default_rng(2).lognormal(0, 0.05, 400)
+    titles = [f"Loose {colour} tea {size}g" for colour, size in zip(colours, grams, strict=True)]
+    new = np.array([150, 350, 1500, 4000])
+
+    plain = pn.PriceModel().fit({"grams": grams}, prices).quote({"grams": new})
+    np.testing.assert_allclose(plain["price"][:3], 0.05 * new[:3] ** 0.9, rtol=0.1)
+    texts = pn.PriceModel().fit({"title": titles}, prices)
+    for quotes in (
+        plain,
+        texts.quote({"title": [f"Loose red tea {size / 1000} kg" for size in new]}),
+    ):
+        assert covered(pd.Series(0.05 * new**0.9), quotes) == 1
+        assert "outside the values seen" in quotes["note"][3]
+
+
+def test_a_title_of_mostly_unknown_words_is_noted(model, new):
+    usual, strange = (
+        model.quote(new[:20]),
+        model.quote(new[:20].assign(title="Black carbon racing saddle")),
+    )
+    assert (width(strange) > width(usual)).all() and strange["note"].str.contains(
+        "unlike any"
+    ).all()
+
+
+def test_exact_prices_lie_inside_their_ranges():
+    items = pd.DataFrame({"kind": list("abc") * 100, "price": [9.99, 19.99, 49.99] * 100})
+    assert covered(items["price"], pn.PriceModel().fit(items, "price").quote(items)) == 1
+
+
 def test_twelve_rows(known, new):
     model = pn.PriceModel().fit(known[:12], "price")
     assert covered(known["price"][12:], model.quote(known[12:], 0.9)) > 0.7
@@ -114,7 +168,8 @@ def test_twelve_rows(known, new):
 @pytest.mark.parametrize("columns", [["title", "brand", "rating"], ["department"], ["sku"]])
 def test_one_freak_price_moves_no_quote(known, new, columns):
     model = pn.PriceModel().fit(known[columns][:51], [9.99] * 50 + [99_999])
-    assert np.allclose(model.quote(known[:0:-1])[["price", "low", "high"]], 9.99)
+    assert np.allclose(model.quote(known)["price"], 9.99)
+    assert np.allclose(model.quote(known[:50])[["low", "high"]], 9.99)
 
 
 def test_all_prices_equal(known, new):

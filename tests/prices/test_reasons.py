@@ -79,12 +79,13 @@ def test_a_quote_never_rises_with_age_or_distance(bikes, dealer):
     sweeps = {
         "km": np.linspace(0, 150_000, 80),
         "registered": pd.date_range("2008", "2024", 80)[::-1],
+        "sold": pd.date_range("2026", "2030", 80),
     }
     for column, values in sweeps.items():
         swept = bikes[:25].drop(columns=column).merge(pd.DataFrame({column: values}), how="cross")
         prices = dealer.predict(swept).reshape(25, -1)
         assert (np.diff(prices) <= 1e-9).all()
-        assert (prices[:, -1] < prices[:, 0]).all()
+        assert prices[:, -1].mean() < 0.98 * prices[:, 0].mean()
 
 
 def test_a_declared_direction_holds_against_the_data(bikes):

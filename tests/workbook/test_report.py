@@ -21,7 +21,7 @@ def test_a_run_leaves_a_readable_offline_report_and_its_files(shop, command, mon
         json.dumps({"argv": ["false"], "display_name": "", "language": "python"})
     )
     monkeypatch.setenv("JUPYTER_PATH", str(Path("jupyter").absolute()))
-    shop.loc[:9, "brand"] = "<script>$\\x$</script>"
+    shop.loc[:9, ["brand", "title"]] = "<script>$\\x$</script>"
     shop.loc[3, "price"] = 0
     shop.assign(price=shop["price"].map("£{:,.2f}".format)).to_csv("shop.csv", index=False)
     new = shop[:4].drop(columns="price").assign(sku=["00123", "=1+1", "NA", "1E5"])

@@ -85,3 +85,7 @@ def test_quote_writes_a_sheet_but_never_over_its_input(shop, command):
     ]
     assert command("quote", "model.pnb", "shop.csv", "--out", "shop.csv")[0] == 2
     assert command("quote", "shop.csv", "shop.csv")[0] == 2
+
+    shop[:2].assign(rating=["4.5", "superb"]).to_csv("new.csv", index=False)
+    last = command("quote", "model.pnb", "new.csv")[1].splitlines()[-1]
+    assert "superb" in last and "rating could not be read" in last
