@@ -78,8 +78,48 @@ def standard_prices(lines: pd.DataFrame, keys: list[str]) -> pd.Series:
             "week": lines.period,
             "day": lines.date,
             "units": lines.units,
+            "buyer": pd.factorize(lines.customer)[0] if "customer" in lines else _NAMELESS,
         }
     )
+    special = pd.Series(False, sold.index)
+    for have_own_terms in (_nameless_on_own_terms, _customers_on_own_terms):
+        found = have_own_terms(sold[~special]).reindex(sold.index, fill_value=False)
+        # A product that nobody else bought keeps its prices.
+        special |= found & (~special & ~found).groupby(sold.series).transform("any")
+    ordinary = sold[~special].assign(price=_without_tiers)
+    weekly = ordinary.groupby(["week", "series"], as_index=False).price.last()
+    wanted = sold.loc[special, ["series", "week"]].sort_values("week")
+    nearest = pd.merge_asof(wanted, weekly, on="week", by="series", direction="nearest")
+    return pd.concat([ordinary.price, nearest.price.set_axis(wanted.index)]).reindex(sold.index)
+
+
+_NAMELESS = -1
+
+
+def _nameless_on_own_terms(sold: pd.DataFrame) -> pd.Series:
+    nameless = sold.buyer == _NAMELESS
+    guests, holders = (
+        sold[rows].groupby(["series", "week"]).price.median() for rows in (nameless, ~nameless)
+    )
+    gaps = (guests / holders - 1).dropna().abs()
+    return nameless & (len(gaps) >= 10 and gaps.median() >= 0.05)
+
+
+def _customers_on_own_terms(sold: pd.DataFrame) -> pd.Series:
+    """Those who mostly pay another price than the one that most buyers paid that week."""
+    week = ["series", "week"]
+    buyers = sold.drop_duplicates([*week, "price", "buyer"]).groupby([*week, "price"]).size()
+    commonest = buyers[buyers > 1].sort_values(kind="stable").reset_index()
+    going = sold[week].merge(commonest.drop_duplicates(week, keep="last"), how="left").price
+    compared = sold.assign(going=going.to_numpy()).dropna(subset="going")
+    odd = compared.price != compared.going
+    # One visit proves nothing: it may have come the day before a sale.
+    visits = compared[odd].groupby("buyer").week.nunique()
+    own = (odd.groupby(compared.buyer).mean().reindex(visits.index) > 0.75) & (visits >= 2)
+    return sold.buyer.isin(own.index[own]) & (sold.buyer != _NAMELESS)
+
+# %% ../../nbs/tables/orders.ipynb #1db5bb90
+def _without_tiers(sold: pd.DataFrame) -> pd.Series:
     levels = sold.groupby(["series", "price"], as_index=False).agg(
         lines=("units", "size"),
         weeks=("week", "nunique"),
@@ -103,7 +143,7 @@ def standard_prices(lines: pd.DataFrame, keys: list[str]) -> pd.Series:
     large = (pairs.least > pairs.most_base) | (pairs.least >= (3 * pairs.usual_base).clip(lower=6))
     rare = pairs.lines <= 2 * pairs.weeks
     bulk = (pairs.price < pairs.price_base) & large & rare
-    tiers = pairs.loc[bulk | steady | _for_some_customers(lines, sold, pairs), [*pair, "rank_base"]]
+    tiers = pairs.loc[bulk | steady | _for_some_customers(sold, pairs), [*pair, "rank_base"]]
     base_weeks = seen.rename(columns={"price": "price_base"})
     # Of the prices that a tier belongs to, take the one that was charged nearest in time.
     options = seen[["series", "price", "week"]].merge(tiers).sort_values("week")
@@ -126,26 +166,7 @@ def standard_prices(lines: pd.DataFrame, keys: list[str]) -> pd.Series:
     for _ in range(3):  # a tier's price may be a tier itself
         found = best.reindex(pd.MultiIndex.from_arrays([sold.series, standard, sold.week]))
         standard = found.set_axis(sold.index).fillna(standard)
-    return _one_price_list(lines, sold.assign(price=standard))
-
-
-def _one_price_list(lines: pd.DataFrame, sold: pd.DataFrame) -> pd.Series:
-    """Where nameless buyers have a price list of their own, use that of the account holders."""
-    if "customer" not in lines:
-        return sold.price
-    nameless = lines.customer.isna()
-    weeks = [sold.series, sold.week]
-    guests, holders = (
-        lines.price.where(rows).groupby(weeks).median() for rows in (nameless, ~nameless)
-    )
-    gaps = (guests / holders - 1).dropna().abs()
-    if len(gaps) < 10 or gaps.median() < 0.05:
-        return sold.price
-    known = sold[~nameless].groupby(["series", "week"]).price.median()
-    wanted = sold.loc[nameless, ["series", "week"]].sort_values("week")
-    listed = known.reset_index().sort_values("week")
-    found = pd.merge_asof(wanted, listed, on="week", by="series", direction="nearest")
-    return found.price.set_axis(wanted.index).reindex(sold.index).fillna(sold.price)
+    return standard
 
 
 def _side_by_side(sold: pd.DataFrame, spells: pd.DataFrame) -> pd.DataFrame:
@@ -169,12 +190,12 @@ def _side_by_side(sold: pd.DataFrame, spells: pd.DataFrame) -> pd.DataFrame:
     return spells[within | same_day | one_off]
 
 
-def _for_some_customers(lines: pd.DataFrame, sold: pd.DataFrame, pairs: pd.DataFrame) -> pd.Series:
+def _for_some_customers(sold: pd.DataFrame, pairs: pd.DataFrame) -> pd.Series:
     """Prices that one known customer alone paid, again and again, and never the common one."""
-    if "customer" not in lines:
-        return pd.Series(False, pairs.index)
-    paid = sold[["series", "price"]].assign(customer=lines.customer.fillna("")).drop_duplicates()
-    alone = paid.drop_duplicates(["series", "price"], keep=False).query("customer != ''")
-    loyal = alone.merge(paid.drop_duplicates(["series", "customer"], keep=False))
-    found = pairs[["series", "price"]].merge(loyal, how="left").customer.notna()
+    paid = sold[["series", "price", "buyer"]].drop_duplicates()
+    alone = paid.drop_duplicates(["series", "price"], keep=False)
+    loyal = alone[alone.buyer != _NAMELESS].merge(
+        paid.drop_duplicates(["series", "buyer"], keep=False)
+    )
+    found = pairs[["series", "price"]].merge(loyal, how="left").buyer.notna()
     return found.set_axis(pairs.index) & (pairs.weeks >= 2)
