@@ -5,7 +5,7 @@ import pytest
 import pricing_nb as pn
 from pricing_nb.tables.catalogue import as_catalogue, shop_of
 from pricing_nb.tables.reading import file_row
-from pricing_nb.tables.sales import stock_warnings
+from pricing_nb.tables.sales import charges_of, stock_warnings
 
 
 def test_newer_shopify_headers(read):
@@ -134,6 +134,7 @@ def test_real_invoice_lines(data_dir):
     sales = reconciled(data_dir / "sales/invoice_lines.parquet")
     assert list(sales) == ["date", "product", "units", "price"] and (sales.price > 0).all()
     assert sales.units.max() < 20_000  # the two mistyped orders were cancelled
+    assert {"POST", "DOT", "M", "BANK CHARGES"} <= set(charges_of(sales))
 
 
 def test_a_price_list_for_nameless_buyers_is_no_price_change():
@@ -142,3 +143,48 @@ def test_a_price_list_for_nameless_buyers_is_no_price_change():
     # In the last week only nameless buyers come, and pay a price that was never seen before.
     lines.loc[lines.index[-21:], ["customer", "price"]] = [None, 9.5]
     assert set(reconciled(lines).price) == {5}
+
+
+def test_a_trade_discount_is_no_price_change_for_a_slow_seller():
+    mugs = order_lines(customer=["ann", "bob", "trade"] * 84)
+    vases = mugs.iloc[[0, 22, 44, 63, 85, 106]].assign(sku="vase", price=20.0)
+    vases.loc[106, "price"] = 30.0  # a real rise
+    lines = pd.concat([mugs, vases], ignore_index=True)
+    lines.loc[lines.customer == "trade", "price"] *= 0.8
+    sold = reconciled(lines).query("units > 0").groupby("product").price.agg(list)
+    assert sold["mug"] == [5] * 12
+    assert sold["vase"] == [20] * 5 + [30]
+
+
+def test_a_case_sold_under_the_code_of_a_piece_is_no_price_change():
+    cases = order_lines(sku="jug").iloc[::21].copy()
+    cases.loc[105, "price"] = 300.0
+    assert set(reconciled(pd.concat([order_lines(), cases])).price) == {5}
+
+
+def test_line_totals_under_the_name_of_a_price():
+    lines = order_lines(qty=[1, 2, 4] * 84, price=[5.0, 10.0, 20.0] * 84)
+    with pytest.raises(pn.PricingError, match="'revenue: price'"):
+        pn.read_sales(lines)
+    assert set(reconciled(lines, columns="revenue: price").price) == {5}
+
+
+def test_charges_are_flagged():
+    names = ["Postage stamp album", "Next day delivery", "Manual"]
+    sales = reconciled(order_lines(sku=["1", "2", "3"] * 84, description=names * 84))
+    assert charges_of(sales) == ["2", "3"]
+    assert "2 (Next day delivery)" in repr(pn.reconciliation_of(sales))
+
+
+def test_spellings_of_a_store_are_one_and_those_of_a_code_are_listed():
+    lines = order_lines(store="North")
+    lines.loc[[4, 9], "store"] = ["NORTH", "North."]
+    lines.loc[5, "sku"] = "MUG"
+    sales = reconciled(lines)
+    assert set(sales.store) == {"North"} and set(sales["product"]) == {"mug", "MUG"}
+    assert "mug and MUG" in repr(pn.reconciliation_of(sales))
+
+
+def test_an_empty_product_column_is_named():
+    with pytest.raises(pn.PricingError, match="Fill in 'sku'"):
+        pn.read_sales(order_lines(sku=None))
