@@ -20,6 +20,13 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_m
 OURS = "from pricing_nb import read_table as read"
 PANDAS = "read = pd.read_csv"
 PANDAS_EUROPEAN = "read = lambda path: pd.read_csv(path, sep=';', decimal=',', encoding='cp1252')"
+FILES = {
+    "clean": (PANDAS, 1.5),
+    "european": (PANDAS_EUROPEAN, 3),
+    "numeric": (PANDAS, 1.5),
+    "text": (PANDAS, 1.5),
+    "wide": (PANDAS, 1.5),
+}
 
 
 def write_files(folder):
@@ -42,6 +49,15 @@ def write_files(folder):
     prices = [f"{price:,.2f} €".translate({44: ".", 46: ","}) for price in table.price]
     european = table.assign(price=prices, date=days.strftime("%d.%m.%Y")[day])
     european.to_csv(folder / "european.csv", index=False, sep=";", decimal=",", encoding="cp1252")
+    pd.DataFrame(rng.normal(0, 1000, (ROWS, 7)).round(4)).add_prefix("x").to_csv(
+        folder / "numeric.csv", index=False
+    )
+    pd.DataFrame(rng.lognormal(2, 1, (ROWS // 25, 300)).round(2)).add_prefix("x").to_csv(
+        folder / "wide.csv", index=False
+    )
+    words = ["soft", "cotton,", "café", '12"', "hand-made", "washable.\n", "gift", "blue", "oak"]
+    texts = [" ".join(row) for row in rng.choice(words, (ROWS // 5, 42)).tolist()]
+    table.head(len(texts)).assign(description=texts).to_csv(folder / "text.csv", index=False)
 
 
 def measure(setup, path):
@@ -56,7 +72,7 @@ def main():
         # A child inherits its parent's peak memory, so the files are made elsewhere.
         subprocess.run([sys.executable, __file__, folder], check=True)
         seconds = {}
-        for name, peer, target in [("clean", PANDAS, 1.5), ("european", PANDAS_EUROPEAN, 3)]:
+        for name, (peer, target) in FILES.items():
             path = folder / f"{name}.csv"
             ours, theirs = measure(OURS, path), measure(peer, path)
             seconds[name], (time, memory) = ours[0], ours / theirs

@@ -98,7 +98,7 @@ def type_columns(
     for column, cells in zip(
         pending, _each(lambda c: _converted(c, forms[c.name]), pending), strict=True
     ):
-        typed[column.name] = cells
+        typed[column.name] = pd.Series(cells, typed.index, copy=False)
         _note_unreadable(reading, column, forms[column.name], typed[column.name])
     reading.formats = {str(label): form for label, form in forms.items()}
     typed.attrs = frame.attrs
@@ -107,7 +107,7 @@ def type_columns(
 
 def _each(work: Callable[[Column], Any], columns: list[Column]) -> list[Any]:
     """Arrow and NumPy let other threads run, so long columns are worked on two at a time."""
-    if not columns or len(columns[0].texts) < 50_000:
+    if not columns or len(columns[0].texts) < 20_000:
         return [work(column) for column in columns]
 
     def work_and_release(column: Column) -> Any:
@@ -127,7 +127,7 @@ def _is_short_and_tidy(values: pd.Series) -> bool:
     return all(
         cell
         and cell == cell.strip(SPACES + STORED).removesuffix(".0")
-        and is_normalized("NFC", cell)
+        and is_normalized("NFKC", cell)
         for cell in cells
     )
 
@@ -170,14 +170,13 @@ def _converted(column: Column, form: Format) -> Any:
         whole = counts and (values == np.rint(values)).all() and np.abs(values).max() < 2**53
         return values.astype(np.int64) if whole else values
     if form["kind"] == "date":
-        shapes, which = column.distinct()
-        return parse_dates(shapes, form.get("order"), expected=True)[which]
+        return parse_dates(column.shapes, form.get("order"), expected=True)
     if form["kind"] == "boolean":
         # Models that were trained on true and false may be handed 1 and 0.
         truths = [
             {"1": True, "0": False}.get(text, truth_of(text)) for text in column.shapes.examples
         ]
-        cells = pd.array(truths, dtype="boolean")[column.shapes.codes]
+        cells = pd.array(truths, dtype="boolean")[column.shapes.codes[column.shapes.which]]
         return cells if None in truths else cells.to_numpy(bool)
     if form.get("identifier"):
         return text_column(without_point_zero(column.texts))
@@ -188,8 +187,8 @@ def _note_unreadable(reading: Reading, column: Column, form: Format, values: pd.
     reading.unreadable.pop(str(column.name), None)
     if form["kind"] in ("text", "ambiguous") or not values.hasnans:
         return
-    filled = np.array([not is_blank(text) for text in column.shapes.examples])
-    rows = np.flatnonzero(filled[column.shapes.codes] & values.isna().to_numpy())
+    filled = column.shapes.by_cell(not is_blank(text) for text in column.shapes.examples)
+    rows = np.flatnonzero(filled & values.isna().to_numpy())
     if len(rows):
         kept = rows[:MOST_CELLS_KEPT]
         reading.unreadable[str(column.name)] = {

@@ -7,7 +7,7 @@ __all__ = ['Dates', 'Spelling', 'spelling_of', 'parse_dates', 'possible_orders']
 
 # %% ../../nbs/tables/dates.ipynb #868a42c7
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -102,7 +102,7 @@ def parse_dates(shapes: Shapes, order: str | None, expected: bool = False) -> Da
     dates = np.full(len(shapes.codes), "NaT", "datetime64[us]")
     for code, rows, cells in shapes.groups(plans):
         dates[rows] = _dates(cells, plans[code], order)
-    return dates
+    return dates[shapes.which]
 
 
 def _dates(cells: NDArray[np.uint8], spelling: Spelling, order: str | None) -> Any:
@@ -149,8 +149,8 @@ def possible_orders(shapes: Shapes) -> list[str]:
     swappable = [bool((s := spelling_of(text)) and "a" in s.spans) for text in shapes.examples]
     if not any(swappable):
         return []
-    rows = np.array(swappable)[shapes.codes]
-    read = {order: parse_dates(shapes, order)[rows] for order in ("dmy", "mdy", "ymd")}
+    distinct = replace(shapes, which=np.flatnonzero(np.array(swappable)[shapes.codes]))
+    read: dict[str, Any] = {order: parse_dates(distinct, order) for order in ("dmy", "mdy", "ymd")}
     fits = {order: ~np.isnat(dates) for order, dates in read.items()}
     either = fits["dmy"] | fits["mdy"]
     orders = [order for order in ("dmy", "mdy") if (fits[order] == either).all()] or ["dmy", "mdy"]

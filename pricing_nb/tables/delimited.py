@@ -14,52 +14,41 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, zip_longest
 
+import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from ..core.errors import PricingError
-from .cells import Texts
+from .cells import Texts, chunks_of
 from .layout import Grid
 from .limits import MOST, check_shape
 from .numbers import amount_of
 
 # %% ../../nbs/tables/delimited.ipynb #0822303b
-_ENCODINGS = [
-    "ascii",
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "utf-32",
-    "cp1252",
-    "cp1251",
-]
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_ENCODINGS = ["ascii", *_UNICODE, "cp1252", "latin-1", "cp1251"]
 
 
 def as_utf8(name: str, data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
     """The file in UTF-8, and a note if it was in something else."""
-    if not encoding and data.isascii() and b"\0" not in data:
-        return data, []  # nothing to decode
-    import chardet
-
     found = (
-        encoding
-        or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+        encoding or chardet.detect(data, max_bytes=10**7, include_encodings=_ENCODINGS)["encoding"]
     )
     if not found:
         raise PricingError(f"{name} is neither text nor a spreadsheet. Save it as CSV or xlsx.")
     try:
-        is_utf8 = codecs.lookup(found).name in ("ascii", "utf-8", "utf-8-sig")
-        if encoding or not is_utf8:
+        if is_utf8 := codecs.lookup(found).name in ("ascii", "utf-8", "utf-8-sig"):
+            buffers = [None, pa.py_buffer(np.array([0, len(data)], np.int64)), pa.py_buffer(data)]
+            pa.Array.from_buffers(pa.large_string(), 1, buffers).validate(full=True)
+        else:
             # In blocks, because Python's own text can take four times the memory.
             text, recoded = io.TextIOWrapper(io.BytesIO(data), found, newline=""), io.BytesIO()
-            while block := text.read(2**18):
+            while block := text.read(2**16):
                 recoded.write(block.encode())
             data = recoded.getvalue()
-    except (LookupError, UnicodeError) as error:
+    except (LookupError, UnicodeError, pa.ArrowInvalid) as error:
         raise PricingError(
             f"{name} cannot be read as {found} ({error}). Set encoding to the right one, such as "
             "cp1252, or save the file as CSV UTF-8."
@@ -83,6 +72,8 @@ def _separator(data: bytes, stated: str | None) -> str:
             )
         return separator
     sample = data[:65_536].decode(errors="ignore").replace("\0", "")
+    if len(data) > 65_536:
+        sample = sample.rpartition("\n")[0] or sample  # a cut row would look short
     title, *cells = sample.splitlines()[:100] or [""]
     if not set(title) & set(",;\t|") and all(amount_of(cell) for cell in cells if cell):
         return _NO_SEPARATOR  # one column of amounts, such as 4,50
@@ -131,7 +122,7 @@ def _records(name: str, data: bytes, separator: str, used: list[int]) -> Iterato
     taken: list[str] = []
 
     def lines() -> Iterator[str]:
-        for line in io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace", newline=""):
+        for line in io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""):
             taken.append(line)
             yield line
 
@@ -154,24 +145,39 @@ def _records(name: str, data: bytes, separator: str, used: list[int]) -> Iterato
 
 
 def _even_rows(name: str, data: bytes, start: int, separator: str, width: int) -> Grid | None:
-    spaced_quotes = b'"' in data and f'{separator} "'.encode() in data
-    if start >= len(data) or spaced_quotes or not width:
+    rest, quoted = memoryview(data)[start:], data.find(b'"', start) >= 0
+    if not rest or not width or (quoted and not _quotes_in_order(rest, separator)):
         return None
-    # A small file without quotes needs no count: every line is a row, and they cannot be too many.
-    counting = b'"' in data or len(data) > MOST["cells"]
-    lines = data.count(b"\n", start) + (not data.endswith(b"\n")) if counting else 0
-    check_shape(name, lines if b'"' not in data else 0, width)
+    if len(rest) > MOST["cells"] and not quoted:  # a shorter file cannot hold too many cells
+        check_shape(name, data.count(b"\n", start), width)
     names = [str(place) for place in range(width)]
     with suppress(pa.ArrowInvalid):
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(data)[start:]),
-            pyarrow.csv.ReadOptions(column_names=names),
-            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+            pa.BufferReader(rest),
+            # A wide file needs larger blocks, or its columns come in crumbs.
+            pyarrow.csv.ReadOptions(column_names=names, block_size=2**18 * min(max(width, 8), 32)),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
+            ),
         )
-        if len(table) == lines or not counting:
-            return Grid(table.columns, np.full(len(table), width))
+        return Grid(table.columns, np.full(len(table), width))
     return None
+
+
+def _quotes_in_order(rows: memoryview, separator: str) -> bool:
+    """Whether quotes take turns to start and to end a cell. A doubled one does both."""
+    data, seen = np.frombuffer(rows, np.uint8), 0
+    is_edge = np.isin(np.arange(256), list(f'{separator}\r\n"'.encode()))
+    for start in range(0, len(data), 2**18):  # in blocks that stay in the processor's cache
+        quotes = np.flatnonzero(data[start : start + 2**18] == ord('"')) + start
+        outside = np.r_[quotes[seen % 2 :: 2] - 1, quotes[1 - seen % 2 :: 2] + 1]
+        if not is_edge[data.take(outside, mode="clip")].all():
+            return False
+        seen += len(quotes)
+    return seen % 2 == 0
 
 
 def _stacked(parts: list[Grid]) -> Grid:
@@ -185,6 +191,6 @@ def _stacked(parts: list[Grid]) -> Grid:
                 if place < len(part.columns)
                 else pa.nulls(len(part.widths), pa.large_string())
             )
-            chunks += getattr(column, "chunks", [column])
+            chunks += chunks_of(column)
         columns.append(pa.chunked_array(chunks))
     return Grid(columns, np.concatenate([part.widths for part in parts] or [np.zeros(0, int)]))

@@ -14,9 +14,6 @@ from typing import Any
 from unicodedata import normalize
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from ..core.errors import PricingError, listed, unknown_name
 from pricing_nb.tables.cells import (
@@ -99,7 +96,6 @@ class Column:
     name: Hashable
     texts: Texts
     _shapes: Shapes | None = None
-    _distinct: tuple[Shapes, NDArray[np.int32]] | None = None
 
     @property
     def shapes(self) -> Shapes:
@@ -110,14 +106,6 @@ class Column:
     @property
     def hint(self) -> str:
         return hint_of(self.name)
-
-    def distinct(self) -> tuple[Shapes, NDArray[np.int32]]:
-        """The distinct cells, and which of them each cell is. Dates repeat, so this saves work."""
-        if self._distinct is None:
-            encoded = pc.dictionary_encode(self.texts, null_encoding="encode")
-            encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
-            self._distinct = shapes_of(encoded.dictionary), encoded.indices.to_numpy()
-        return self._distinct
 
     def count(self, test: Callable[[str], object]) -> int:
         pairs = zip(self.shapes.examples, self.shapes.counts.tolist(), strict=True)
@@ -140,7 +128,7 @@ def truth_of(text: str) -> bool | None:
 def _mostly_words(texts: Texts) -> bool:
     """A quick look at a spread of cells, which spares long text the full treatment."""
     filled = texts.drop_null() if texts.null_count else texts
-    spread = range(0, len(filled), len(filled) // 200 + 1)
+    spread = range(0, len(filled), len(filled) // 100 + 1)
     sample = (normalize("NFKC", filled[row].as_py()) for row in spread)
     cells = [text for text in sample if not is_blank(text) and not is_stand_in(text)]
     typed = [t for t in cells if amount_of(t) or spelling_of(t, True) or truth_of(t) is not None]
@@ -159,10 +147,9 @@ def first_look(column: Column) -> Format:
         return {"kind": "boolean"}
     promised = column.hint == "date"
     if column.enough(column.count(lambda text: spelling_of(text, promised)), promised):
-        shapes, which = column.distinct()
-        orders = possible_orders(shapes)
-        dates = [parse_dates(shapes, order, promised) for order in orders or [""]]
-        if column.enough(int(np.logical_or.reduce(~np.isnat(dates))[which].sum()), promised):
+        orders = possible_orders(column.shapes)
+        fits = [~np.isnat(parse_dates(column.shapes, order, promised)) for order in orders or [""]]
+        if column.enough(int(np.count_nonzero(np.any(fits, axis=0))), promised):
             return _with_order({"kind": "date"}, orders)
     promised = column.hint in ("money", "count")
     if not promised and any(amount.code_like for amount, _ in tally(column.shapes)):
@@ -191,7 +178,7 @@ def completed(column: Column, form: Format) -> Format:
             seen.pop("currencies", None)
         return seen | form
     if form["kind"] == "date" and "order" not in form:
-        return _with_order(form, possible_orders(column.distinct()[0]))
+        return _with_order(form, possible_orders(column.shapes))
     return form
 
 # %% ../../nbs/tables/formats.ipynb #e711f9db

@@ -121,7 +121,7 @@ def _joined(upper: Row, lower: Row) -> Row:
     names, group = [], ""
     for above, name in zip(upper, lower, strict=True):
         group = above or group
-        if above and is_unit(name):
+        if above and is_unit(name) and not hint_of(name):
             name = f"{above} ({name.strip('()[]')})"
         elif above and (not name or is_value(name)):
             name = f"{above} {name}".strip() if not name or name.isdigit() else above

@@ -64,10 +64,10 @@ class Grid:
         """Which rows have nothing in `columns`. Each column is asked only about the rows left."""
         empty = np.ones(len(self.widths), dtype=bool)
         for column in columns:
-            if empty.any():
-                empty[empty] = flags(
-                    trimmed(column if empty.all() else column.filter(empty)).is_null()
-                )
+            if empty.all():
+                empty = flags(trimmed(column).is_null())
+            elif empty.any():
+                empty[empty] = flags(trimmed(column.filter(empty)).is_null())
         return empty
 
 # %% ../../nbs/tables/layout.ipynb #5176ac38
@@ -167,8 +167,9 @@ def _repeats(grid: Grid, body: Rows, header: int) -> list[int]:
 # %% ../../nbs/tables/layout.ipynb #e4e602fa
 def _check_widths(name: str, grid: Grid, body: Rows, header: int) -> list[str]:
     widths, width = grid.widths[body], int(grid.widths[header])
-    long = widths > width
-    if long.any():
+    if (widths == width).all():
+        return []
+    if (long := widths > width).any():
         spilt = ~grid.empty_rows(grid.columns[width:])[body]
         # A separator at the end of every row is harmless; at the end of a few, it is a shift.
         shifted = (
@@ -193,25 +194,26 @@ def find_table(name: str, grid: Grid, header: int | None = None) -> Page:
         raise PricingError(f"{name} is empty.")
     if header and header - 1 not in filled:
         raise PricingError(f"header is {header}, but row {header} of {name} is empty.")
-    top = filled[filled < max(header or 0, filled[0]) + 120]
+    top = filled[: np.searchsorted(filled, max(header or 0, filled[0]) + 120)]
     found = find_header(dict(zip(top.tolist(), grid.cells(top), strict=True)), header)
-    body = filled[filled >= found.first_data]
+    before, body = np.split(filled, [np.searchsorted(filled, found.first_data)])
     if not body.size:
         raise PricingError(
             f"{name} has a header but no rows under it. Export it again with its rows."
         )
-    above = [row for row in filled[filled < found.first_data].tolist() if row not in found.rows]
-    aside = {"above the data": above}
+    gaps = int(body[-1] - body[0]) + 1 - len(body)
+    aside = {"above the data": [row for row in before.tolist() if row not in found.rows]}
     if found.rows:
         aside["as a repeat of the header"] = _repeats(grid, body, found.rows[-1])
     aside["as totals"] = _totals(grid, body)
-    body = body[~np.isin(body, [row for rows in aside.values() for row in rows])]
+    if within := [row for rows in aside.values() for row in rows if row >= body[0]]:
+        body = body[~np.isin(body, within)]
     aside["as remarks under the table"] = remarks = _remarks(grid, body)
     body = body[: len(body) - len(remarks)]
     notes = found.notes + [_aside(grid, why, rows) for why, rows in aside.items() if rows]
     if found.rows and body.size:
         notes += _check_widths(name, grid, body, found.rows[-1])
-    if gaps := int((np.diff(filled[filled >= found.first_data]) - 1).sum()):
+    if gaps:
         notes.append(f"Skipped {counted(gaps, 'empty row')} between the others.")
     columns = [_rows_of(column, body) for column in grid.columns]
     kept = [

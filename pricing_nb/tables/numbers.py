@@ -14,6 +14,7 @@ from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from .cells import SPACES, STORED, Format, Shapes, byte_span, holds
@@ -218,13 +219,20 @@ def parse_numbers(shapes: Shapes, form: Format) -> NDArray[np.float64]:
             mark = trusted if len(amount.marks) == 2 else amount.marks or "."
             if mark:
                 plans[code] = amount, mark, -factor if amount.negative else factor
-    values = np.full(len(shapes.codes), np.nan)
-    for code, rows, cells in shapes.groups(plans):
+    # Cells that a program would write, as most are, need no taking apart.
+    plain = np.zeros(len(shapes.examples), dtype=bool)
+    for code, (_, mark, _) in plans.items():
+        plain[code] = mark == "." and bool(
+            re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", shapes.examples[code])
+        )
+    texts = shapes.texts if plain.all() else pc.if_else(plain[shapes.codes], shapes.texts, None)
+    values: NDArray[np.float64] = texts.cast(pa.float64()).to_numpy(False, writable=True)
+    for code, rows, cells in shapes.groups([code for code in plans if not plain[code]]):
         amount, mark, factor = plans[code]
         power = amount.scale - 2 * (amount.unit == "%")
         values[rows] = _floats(cells[:, amount.span], mark, power) * factor
     values[np.isinf(values)] = np.nan
-    return values
+    return values[shapes.which]
 
 
 def _floats(cells: NDArray[np.uint8], mark: str, power: int) -> NDArray[np.float64]:

@@ -16,7 +16,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..core.errors import PricingError, counted, listed
-from .cells import TEXT
+from .cells import TEXT, chunks_of
 from .columns import type_columns
 from .delimited import as_utf8, read_delimited
 from .formats import Formats
@@ -147,4 +147,4 @@ def _stacked(found: dict[str, Any], lengths: dict[str, int]) -> Any:
     columns = [
         found[file] if file in found else pa.nulls(rows, kind) for file, rows in lengths.items()
     ]
-    return pa.chunked_array([chunk for c in columns for chunk in getattr(c, "chunks", [c])], kind)
+    return pa.chunked_array([chunk for c in columns for chunk in chunks_of(c)], kind)

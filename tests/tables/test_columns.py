@@ -111,3 +111,15 @@ def test_importing_the_readers_is_light():
     code = "import sys, pricing_nb.tables.sales;"
     code += "print({'sklearn', 'matplotlib', 'sqlalchemy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("distinct", [50, 70_000])
+def test_long_columns_whether_or_not_their_cells_repeat(distinct):
+    steps = [n % distinct for n in range(70_000)]
+    times = pd.Timestamp("2024-01-01") + pd.to_timedelta(steps, "h")
+    prices = [step / 4 - 5 for step in steps]
+    cells = [f"{price:,.2f}" for price in prices]
+    raw = pd.DataFrame({"price": [*cells[:-1], "POA"], "sold": times.strftime("%Y-%m-%d %H:%M")})
+    frame = type_columns(raw)
+    assert frame.price.tolist()[:-1] == prices[:-1] and (frame.sold == times).all()
+    assert unreadable_cells(frame, "price").to_dict() == {69_999: "POA"}

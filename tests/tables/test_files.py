@@ -3,6 +3,7 @@ import json
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
 from zipfile import ZipFile
 
 import pandas as pd
@@ -110,6 +111,50 @@ def test_ods(tmp_path):
             "content.xml", f"<office:document-content {spaces}>{body}</office:document-content>"
         )
     assert pn.read_table(tmp_path / "list.ods", sheet="list").price.tolist() == [1.299]
+
+
+def test_xls():
+    """The workbook has a title, a header, two products and a totals row."""
+    frame = pn.read_table(Path(__file__).with_name("list.xls"))
+    assert frame.to_dict("list") == {
+        "sku": ["00123", "123"],
+        "name": ["Café mug", "Jug"],
+        "price": [1.299, 12],
+        "listed": [pd.Timestamp("2024-03-02"), pd.Timestamp("2024-04-05")],
+    }
+
+
+def test_encodings(read):
+    assert read((LONG + "Café,3\n").encode("cp1252")).name.iloc[-1] == "Café"
+    # cp1252 has no character for the byte 9D.
+    assert read((LONG + "Café,3\n").encode("cp1252") + b"Jug\x9d,4").name.iloc[-2] == "Café"
+    late = b"name,price\n" + (b"x" * 1000 + b",4\n") * 10_001
+    assert read(late + "Café,3".encode()).name.iloc[-1] == "Café"
+    with pytest.raises(pn.PricingError, match="Set encoding"):
+        read(late + "Café,3".encode("cp1252"))
+
+
+def test_no_break_spaces_make_no_other_name(read):
+    assert read("name,price\nTea\xa0pot,4\nTea pot,5\n").name.tolist() == ["Tea pot"] * 2
+
+
+def test_group_names_leave_a_column_called_week_alone(read):
+    frame = read("Details,,Values,\nweek,product,units,price\n2024-01-01,Mug,3,4.5\n")
+    assert list(frame) == ["week", "product", "units", "price"]
+
+
+@pytest.mark.parametrize(
+    ("row", "name"),
+    [
+        ('"Two\nlines",3', "Two\nlines"),
+        ('"Pan, ""big""",3', 'Pan, "big"'),
+        ('Pan 12",3', 'Pan 12"'),
+        (' "Pan, big", "3"', "Pan, big"),
+    ],
+)
+def test_quotes_far_down_a_file(read, row, name):
+    frame = read(LONG + f"{row}\n" * 2)
+    assert frame.name.tolist()[499:] == ["Mug", name, name] and file_row(frame, 501) == 503
 
 
 def test_unpacked_size_is_limited(read, tmp_path, monkeypatch):
