@@ -165,7 +165,7 @@ def _same_measure(label: Hashable, given: Format, earlier: Format) -> Format:
 
 def _converted(column: Column, form: Format) -> Any:
     if form["kind"] == "number":
-        values = parse_numbers(column.shapes, form)
+        values = parse_numbers(column.shapes, form, column.hint == "money")
         counts = column.hint != "money" and "currency" not in form and len(values)
         whole = counts and (values == np.rint(values)).all() and np.abs(values).max() < 2**53
         return values.astype(np.int64) if whole else values

@@ -111,6 +111,10 @@ def read_delimited(name: str, data: bytes, separator: str | None = None) -> Grid
             parts.append(rest)
             break
     grid = _stacked(parts)
+    for place, column in enumerate(grid.columns):
+        # Exports write ="00123" so that a spreadsheet keeps the zeros.
+        if pc.any(pc.starts_with(column[:_TOP], '="')).as_py():
+            grid.columns[place] = pc.replace_substring_regex(column, '^="([^"]*)"$', r"\1")
     if b"'" in data and re.search(rb"'[-=+@]", data):
         # Writers put an apostrophe before text that a spreadsheet would run as a formula.
         grid.columns = [pc.replace_substring_regex(c, r"^'('*[-=+@])", r"\1") for c in grid.columns]

@@ -158,7 +158,9 @@ def first_look(column: Column) -> Format:
     readable = column.count(amount_of)
     if len({amount.unit for amount, _ in tally(column.shapes)}) > 1:
         trial = {"unit": form.get("unit", ""), "decimal": ".", "stated": True}
-        readable = int(np.isfinite(parse_numbers(column.shapes, trial)).sum())
+        readable = int(
+            np.isfinite(parse_numbers(column.shapes, trial, column.hint == "money")).sum()
+        )
     return form if column.enough(readable, promised) else {"kind": "text"}
 
 

@@ -73,7 +73,8 @@ class Grid:
 # %% ../../nbs/tables/layout.ipynb #5176ac38
 _TOTAL = (
     r"(?i)^\s*(grand |sub-? ?|zwischen|gesamt|end)?(totals?|totale|totaal|summe|sum|gesamt|итого)"
-    r"( general| ergebnis| général)?\s*(\(.*\)|\d+ \pL+)?\s*:?\s*$"
+    r"( (general|ergebnis|général|price|value|amount|sales|revenue|cost))?"
+    r"\s*(\(.*\)|\d+ \pL+)?\s*:?\s*$"
 )
 _STARTS_A_TOTAL = np.isin(np.arange(256), list(" tsgzeTSGZEи".encode()))
 
@@ -88,6 +89,7 @@ def _totals(grid: Grid, body: Rows) -> list[int]:
         starts = first_bytes(cells)
         likely = _STARTS_A_TOTAL[starts]
         labelled[rows[likely]] |= flags(pc.match_substring_regex(cells.filter(likely), _TOTAL))
+        labelled[_subtotals(column, rows[flags(pc.ends_with(cells, " Total"))])] = True
         open_rows = rows[starts <= ord(" ")]
     # The last row is a candidate too, if it starts with a blank.
     unlabelled = [] if grid.cells(body[-1:])[0][0] else [int(body[-1])]
@@ -101,6 +103,7 @@ def _totals(grid: Grid, body: Rows) -> list[int]:
     ]
     sums = _Sums(grid, body)
     for row, cells in zip(candidates, grid.cells(candidates), strict=True):
+        cells = [re.sub(r"(?i)^\d+ (items|products|rows|lines)$", "", cell) for cell in cells]
         words = [place for place, cell in enumerate(cells) if cell and not is_value(cell)]
         values = [place for place, cell in enumerate(cells) if is_value(cell)]
         if len(words) != labelled[row] or not values or not usual:
@@ -118,6 +121,12 @@ def _totals(grid: Grid, body: Rows) -> list[int]:
         ):
             totals.append(row)
     return totals
+
+
+def _subtotals(column: Texts, rows: Rows) -> Rows:
+    """Under the rows of `Kitchen`, a spreadsheet's Subtotal command writes `Kitchen Total`."""
+    pairs = [(column[row].as_py(), column[row - 1].as_py()) for row in rows.tolist()]
+    return rows.compress([label == f"{above} Total" for label, above in pairs])
 
 
 @dataclass

@@ -121,6 +121,8 @@ def amount_of(text: str) -> Amount | None:
     scale = _SCALES.get((found["scale"] or "").lower(), 0)
     if currency and unit.lower() == "k":
         scale, unit = 3, ""
+    if found["before"] and unit.lower() == "m":  # £1.2m, whereas 4,50 € m is by the metre
+        scale, unit = 6, ""
     if power and len(fits) == 2:  # nobody groups the digits before an exponent
         fits = [mark for mark in fits if mark in digits]
     bare = digits.isdigit() and text.strip(SPACES) == digits + power
@@ -195,7 +197,10 @@ def describe_numbers(shapes: Shapes) -> Format:
     return {"kind": "number", **{key: value for key, value in found.items() if value}}
 
 
-def _factor(text: str, amount: Amount, form: Format) -> float | None:
+_MONEY_POWERS = {"k": 3, "p": -2}
+
+
+def _factor(text: str, amount: Amount, form: Format, money: bool) -> float | None:
     """What turns the cell's number into the column's unit, or None if nothing does."""
     currency = form.get("currency")
     if amount.currency and currency and same_currency(amount.currency) != same_currency(currency):
@@ -203,19 +208,21 @@ def _factor(text: str, amount: Amount, form: Format) -> float | None:
     mine, wanted = amount.unit.lower(), form.get("unit", "").lower()
     if mine == wanted:
         return 1
+    if money and (mine in _MONEY_POWERS or (wanted in _MONEY_POWERS and amount.currency)):
+        return 1 if {mine, wanted} <= {"", *_MONEY_POWERS} else None
     if not mine:
         return 1 if wanted not in ("%", "p", "k") or text.strip(SPACES) == "0" else None
     return next((f[mine] / f[wanted] for f in _FAMILIES if mine in f and wanted in f), None)
 
 
-def parse_numbers(shapes: Shapes, form: Format) -> NDArray[np.float64]:
+def parse_numbers(shapes: Shapes, form: Format, money: bool = False) -> NDArray[np.float64]:
     """Every cell's value, or NaN. A percentage becomes a fraction."""
     decimal = form.get("decimal")
     # Where some cell uses the other mark, nothing says which one 1,299 uses.
     trusted = decimal if set(marks_shown(shapes)) <= {decimal} or form.get("stated") else None
     plans = {}
     for code, text in enumerate(shapes.examples):
-        if (amount := amount_of(text)) and (factor := _factor(text, amount, form)):
+        if (amount := amount_of(text)) and (factor := _factor(text, amount, form, money)):
             mark = trusted if len(amount.marks) == 2 else amount.marks or "."
             if mark:
                 plans[code] = amount, mark, -factor if amount.negative else factor
@@ -230,6 +237,7 @@ def parse_numbers(shapes: Shapes, form: Format) -> NDArray[np.float64]:
     for code, rows, cells in shapes.groups([code for code in plans if not plain[code]]):
         amount, mark, factor = plans[code]
         power = amount.scale - 2 * (amount.unit == "%")
+        power += _MONEY_POWERS.get(amount.unit.lower(), 0) if money else 0
         values[rows] = _floats(cells[:, amount.span], mark, power) * factor
     values[np.isinf(values)] = np.nan
     return values[shapes.which]

@@ -18,6 +18,7 @@ from ..core.money import Money
 from ..core.results import Result
 from .columns import find_column, require_number, type_columns
 from .names import plain
+from .numbers import same_currency
 from .orders import Ledger, are_line_totals, charges, sold_lines, standard_prices
 from .read import read_table
 from .reading import Reading, name_rows, source_of, unreadable_note
@@ -75,10 +76,14 @@ def read_sales(
     names = re.split(r"\s*[;,\n]\s*", drivers.strip()) if isinstance(drivers, str) else drivers
     extra = [c for name in names if name and (c := find_column(frame, name)) not in roles.values()]
     lines = _lines(frame, roles, extra)
+    _check_currencies((frame, roles))
     keys = ["product", "store"] if "store" in lines else ["product"]
     kind = kind or _kind(lines, keys)
     ledger, notes = Ledger(), [f"Read as {_KINDS[kind]}. If that is wrong, set kind."]
     ledger.count("in the source", lines)
+    notes += _doubts(frame, roles, lines)
+    if kind == "periods":
+        lines = _without_repeats(frame, lines, keys, ledger, notes)
     table = _by_period(lines, keys, kind, extra, ledger, notes)
     if "week" in (header := plain(roles["date"])) and "end" in header and kind == "periods":
         table["date"] -= pd.Timedelta(days=6)
@@ -87,7 +92,9 @@ def read_sales(
         shared: dict[str, Any] = {
             key: options[key] for key in ("decimal", "dayfirst") if key in options
         }
-        table = _joined(table, _table(join, shared), join_columns, notes)
+        second = _table(join, shared)
+        _check_currencies((frame, roles), (second, find_roles(second, join_columns)))
+        table = _joined(table, second, join_columns, notes)
     for why, labels in ledger.examples.items():
         notes.append(f"Set aside ({why}): for example {name_rows(frame, labels)}.")
     if unused := [label for label in frame.columns if label not in [*roles.values(), *extra]]:
@@ -229,6 +236,54 @@ def _by_period(
     table = table.dropna(subset="price")  # periods before any sale or price
     return table.assign(date=table.period if kind == "periods" else monday_of(table.period))
 
+# %% ../../nbs/tables/sales.ipynb #e7ab685c
+def _check_currencies(*tables: tuple[pd.DataFrame, dict[str, Any]]) -> None:
+    used: dict[str, str] = {}
+    for frame, roles in tables:
+        formats = Reading.of(frame).formats
+        for role in ("price", "revenue", "regular_price", "cost", "competitor_price"):
+            if currency := formats.get(str(roles.get(role)), {}).get("currency"):
+                where = f"'{roles[role]}' in {source_of(frame)} is in {currency}"
+                used.setdefault(same_currency(currency), where)
+    if len(used) > 1:
+        raise PricingError(f"{', but '.join(used.values())}. Convert them to one currency.")
+
+
+def _without_repeats(
+    frame: pd.DataFrame, lines: pd.DataFrame, keys: list[str], ledger: Ledger, notes: list[str]
+) -> pd.DataFrame:
+    """A table of periods, without second copies of its rows."""
+    again = lines.duplicated([*keys, "date"])
+    if not again.any():
+        return lines
+    if again.equals(frame.duplicated()):
+        return ledger.without(lines, again, "exact repeats of a row")
+    notes.append(
+        f"Rows for the same {listed([*keys, 'date'])} were added up: "
+        f"{name_rows(frame, lines.index[again], 3)}."
+    )
+    return lines
+
+
+def _doubts(frame: pd.DataFrame, roles: dict[str, Any], lines: pd.DataFrame) -> list[str]:
+    notes = []
+    if "order" in roles and (copies := int(frame.duplicated().sum())):
+        notes.append(
+            f"Lines that repeat another exactly were counted: {copies:,}. "
+            "If two exports overlap, export them again."
+        )
+    if {"price", "revenue"} <= set(roles):
+        stated = require_number(frame, roles["revenue"]).abs()
+        if (off := (lines.revenue.abs() - stated).abs() > 0.02 * stated + 0.01).any():
+            notes.append(
+                f"Units times '{roles['price']}' is not '{roles['revenue']}' in "
+                f"{name_rows(frame, lines.index[off], 3)}. To take prices from what was paid, "
+                f"set columns to 'revenue: {roles['revenue']}'."
+            )
+    if unused := [c for c in frame.columns if "discount" in plain(c) and c not in roles.values()]:
+        notes.append(f"Prices are taken as paid, so nothing was deducted for: {listed(unused)}.")
+    return notes
+
 # %% ../../nbs/tables/sales.ipynb #29748f4b
 def _joined(
     table: pd.DataFrame, second: pd.DataFrame, columns: Columns | None, notes: list[str]
@@ -266,6 +321,7 @@ def _joined(
     if when:
         ends = table[keys].assign(date=(table.date + pd.Timedelta(days=6)).astype("datetime64[us]"))
         dated = facts.astype({"date": "datetime64[us]"}).sort_values("date")
+        dated[values] = dated.groupby(keys)[values].ffill()  # a blank changes nothing
         found = pd.merge_asof(ends, dated, on="date", by=keys)
     else:
         found = table[keys].merge(facts, how="left")

@@ -32,6 +32,8 @@ LONG = "name,price\n" + "Mug,4.5\n" * 500
         CLEAN.replace(",", "\t").encode("utf-16"),
         gzip.compress(CLEAN.encode()),
         CLEAN + "-----\n",
+        CLEAN + "Total price,16.5\n",
+        'name,price\n="Mug",4.5\n="Jug",12\n',
         '{"name": "Mug", "price": 4.5}\n{"price": 12, "name": "Jug"}',
     ],
 )
@@ -63,6 +65,14 @@ def test_rows_keep_their_numbers(read):
     frame = read("Price list\n" + LONG + "\nTotal,3\nJug,POA\n")
     assert frame.name.tolist()[-2:] == ["Total", "Jug"] and file_row(frame, 501) == 505
     assert "'POA' in row 505" in repr(pn.reading_of(frame))
+
+
+def test_subtotals_and_counts_are_no_products(read):
+    frame = read(
+        "room,name,price\nKitchen,Mug,5\nKitchen,Jug,6\nKitchen Total,,11\n"
+        "Bath,Paste,2\nBath,Paste Total,3\nBath Total,,5\nGrand Total,4 items,16\n"
+    )
+    assert frame.name.tolist() == ["Mug", "Jug", "Paste", "Paste Total"]
 
 
 def test_no_row_is_lost_to_the_header(read):

@@ -188,3 +188,33 @@ def test_spellings_of_a_store_are_one_and_those_of_a_code_are_listed():
 def test_an_empty_product_column_is_named():
     with pytest.raises(pn.PricingError, match="Fill in 'sku'"):
         pn.read_sales(order_lines(sku=None))
+
+
+def weekly(**columns):
+    weeks = pd.date_range("2024-01-01", periods=4, freq="7D")
+    return pd.DataFrame({"week": weeks, "sku": "mug", "units": 5, "price": "$2"} | columns)
+
+
+def test_costs_in_another_currency_are_refused():
+    with pytest.raises(pn.PricingError, match=r"'cost' .* is in €"):
+        pn.read_sales(weekly(cost="€1"))
+    with pytest.raises(pn.PricingError, match=r"'cost' .* is in €"):
+        pn.read_sales(weekly(), join=pd.DataFrame({"sku": ["mug"], "cost": ["€1"]}))
+    assert set(reconciled(weekly(cost="USD 1")).cost) == {1}
+
+
+def test_a_blank_in_a_dated_table_keeps_the_earlier_value():
+    facts = weekly(cost=[1, None, 1.5, None])[["week", "sku", "cost"]]
+    assert reconciled(weekly(), join=facts).cost.tolist() == [1, 1, 1.5, 1.5]
+
+
+def test_overlapping_weekly_exports_count_once():
+    assert reconciled(pd.concat([weekly(), weekly().tail(2)])).units.tolist() == [5] * 4
+    channels = reconciled(pd.concat([weekly(channel="web"), weekly(channel="till")]))
+    assert set(channels.units) == {10} and "added up" in repr(pn.reconciliation_of(channels))
+
+
+def test_a_price_that_was_not_paid_is_pointed_out():
+    sales = reconciled(weekly(revenue=[10, 8, 10, 10], discount=[0, 0.2, 0, 0]))
+    shown = repr(pn.reconciliation_of(sales))
+    assert "'revenue: revenue'" in shown and "nothing was deducted for: discount" in shown
