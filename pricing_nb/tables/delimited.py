@@ -28,7 +28,7 @@ from .numbers import amount_of
 
 # %% ../../nbs/tables/delimited.ipynb #0822303b
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_ENCODINGS = ["ascii", *_UNICODE, "cp1252", "latin-1", "cp1251"]
+_ENCODINGS = ["ascii", *_UNICODE, "cp1252", "cp1251"]
 
 
 def as_utf8(name: str, data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:

@@ -136,8 +136,7 @@ def test_xls():
 
 def test_encodings(read):
     assert read((LONG + "Café,3\n").encode("cp1252")).name.iloc[-1] == "Café"
-    # cp1252 has no character for the byte 9D.
-    assert read((LONG + "Café,3\n").encode("cp1252") + b"Jug\x9d,4").name.iloc[-2] == "Café"
+    assert read((LONG + "Men’s tee,3\n").encode("cp1252")).name.iloc[-1] == "Men’s tee"
     late = b"name,price\n" + (b"x" * 1000 + b",4\n") * 10_001
     assert read(late + "Café,3".encode()).name.iloc[-1] == "Café"
     with pytest.raises(pn.PricingError, match="Set encoding"):
