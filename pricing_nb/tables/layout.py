@@ -64,16 +64,17 @@ class Grid:
         """Which rows have nothing in `columns`. Each column is asked only about the rows left."""
         empty = np.ones(len(self.widths), dtype=bool)
         for column in columns:
-            if empty.any():
-                empty[empty] = flags(
-                    trimmed(column if empty.all() else column.filter(empty)).is_null()
-                )
+            if empty.all():
+                empty = flags(trimmed(column).is_null())
+            elif empty.any():
+                empty[empty] = flags(trimmed(column.filter(empty)).is_null())
         return empty
 
 # %% ../../nbs/tables/layout.ipynb #5176ac38
 _TOTAL = (
     r"(?i)^\s*(grand |sub-? ?|zwischen|gesamt|end)?(totals?|totale|totaal|summe|sum|gesamt|итого)"
-    r"( general| ergebnis| général)?\s*(\(.*\)|\d+ \pL+)?\s*:?\s*$"
+    r"( (general|ergebnis|général|price|value|amount|sales|revenue|cost))?"
+    r"\s*(\(.*\)|\d+ \pL+)?\s*:?\s*$"
 )
 _STARTS_A_TOTAL = np.isin(np.arange(256), list(" tsgzeTSGZEи".encode()))
 
@@ -88,6 +89,7 @@ def _totals(grid: Grid, body: Rows) -> list[int]:
         starts = first_bytes(cells)
         likely = _STARTS_A_TOTAL[starts]
         labelled[rows[likely]] |= flags(pc.match_substring_regex(cells.filter(likely), _TOTAL))
+        labelled[_subtotals(column, rows[flags(pc.ends_with(cells, " Total"))])] = True
         open_rows = rows[starts <= ord(" ")]
     # The last row is a candidate too, if it starts with a blank.
     unlabelled = [] if grid.cells(body[-1:])[0][0] else [int(body[-1])]
@@ -101,6 +103,7 @@ def _totals(grid: Grid, body: Rows) -> list[int]:
     ]
     sums = _Sums(grid, body)
     for row, cells in zip(candidates, grid.cells(candidates), strict=True):
+        cells = [re.sub(r"(?i)^\d+ (items|products|rows|lines)$", "", cell) for cell in cells]
         words = [place for place, cell in enumerate(cells) if cell and not is_value(cell)]
         values = [place for place, cell in enumerate(cells) if is_value(cell)]
         if len(words) != labelled[row] or not values or not usual:
@@ -118,6 +121,12 @@ def _totals(grid: Grid, body: Rows) -> list[int]:
         ):
             totals.append(row)
     return totals
+
+
+def _subtotals(column: Texts, rows: Rows) -> Rows:
+    """Under the rows of `Kitchen`, a spreadsheet's Subtotal command writes `Kitchen Total`."""
+    pairs = [(column[row].as_py(), column[row - 1].as_py()) for row in rows.tolist()]
+    return rows.compress([label == f"{above} Total" for label, above in pairs])
 
 
 @dataclass
@@ -167,8 +176,9 @@ def _repeats(grid: Grid, body: Rows, header: int) -> list[int]:
 # %% ../../nbs/tables/layout.ipynb #e4e602fa
 def _check_widths(name: str, grid: Grid, body: Rows, header: int) -> list[str]:
     widths, width = grid.widths[body], int(grid.widths[header])
-    long = widths > width
-    if long.any():
+    if (widths == width).all():
+        return []
+    if (long := widths > width).any():
         spilt = ~grid.empty_rows(grid.columns[width:])[body]
         # A separator at the end of every row is harmless; at the end of a few, it is a shift.
         shifted = (
@@ -193,25 +203,26 @@ def find_table(name: str, grid: Grid, header: int | None = None) -> Page:
         raise PricingError(f"{name} is empty.")
     if header and header - 1 not in filled:
         raise PricingError(f"header is {header}, but row {header} of {name} is empty.")
-    top = filled[filled < max(header or 0, filled[0]) + 120]
+    top = filled[: np.searchsorted(filled, max(header or 0, filled[0]) + 120)]
     found = find_header(dict(zip(top.tolist(), grid.cells(top), strict=True)), header)
-    body = filled[filled >= found.first_data]
+    before, body = np.split(filled, [np.searchsorted(filled, found.first_data)])
     if not body.size:
         raise PricingError(
             f"{name} has a header but no rows under it. Export it again with its rows."
         )
-    above = [row for row in filled[filled < found.first_data].tolist() if row not in found.rows]
-    aside = {"above the data": above}
+    gaps = int(body[-1] - body[0]) + 1 - len(body)
+    aside = {"above the data": [row for row in before.tolist() if row not in found.rows]}
     if found.rows:
         aside["as a repeat of the header"] = _repeats(grid, body, found.rows[-1])
     aside["as totals"] = _totals(grid, body)
-    body = body[~np.isin(body, [row for rows in aside.values() for row in rows])]
+    if within := [row for rows in aside.values() for row in rows if row >= body[0]]:
+        body = body[~np.isin(body, within)]
     aside["as remarks under the table"] = remarks = _remarks(grid, body)
     body = body[: len(body) - len(remarks)]
     notes = found.notes + [_aside(grid, why, rows) for why, rows in aside.items() if rows]
     if found.rows and body.size:
         notes += _check_widths(name, grid, body, found.rows[-1])
-    if gaps := int((np.diff(filled[filled >= found.first_data]) - 1).sum()):
+    if gaps:
         notes.append(f"Skipped {counted(gaps, 'empty row')} between the others.")
     columns = [_rows_of(column, body) for column in grid.columns]
     kept = [

@@ -32,6 +32,10 @@ def typed(name, cells, **options):
         (["0,125", "1,299"], [0.125, 1.299]),
         (["1.5e3", "2E+02", ".5"], [1500, 200, 0.5]),
         (["１２．５", "3"], [12.5, 3]),
+        (["£5k", "£4500", "£1.2m", "£1.5M"], [5000, 4500, 1_200_000, 1_500_000]),
+        (["5k", "4.5K"], [5000, 4500]),
+        (["99p", "57p", "£1.20"], [0.99, 0.57, 1.2]),
+        (["£1.50", "£2.50", "99p"], [1.5, 2.5, 0.99]),
         (["2,50", "1.50", "3,00"], [2.5, 1.5, 3]),
         (["0.30000000000000004", "007"], [0.1 + 0.2, 7]),
     ],
@@ -78,7 +82,7 @@ def test_mixed_conventions_are_never_guessed():
     assert unreadable_cells(typed("price", ["1.50", "2,50", "1,299"]), "price").tolist() == [
         "1,299"
     ]
-    assert unreadable_cells(typed("price", ["£1.50", "£2.50", "99p"]), "price").tolist() == ["99p"]
+    assert unreadable_cells(typed("price", ["50p", "75p", "99"]), "price").tolist() == ["99"]
     assert (
         formats_of(typed("date", ["13/1/2020", "1/13/2020", "2/3/2020"]))["date"]["kind"]
         == "ambiguous"
@@ -111,3 +115,15 @@ def test_importing_the_readers_is_light():
     code = "import sys, pricing_nb.tables.sales;"
     code += "print({'sklearn', 'matplotlib', 'sqlalchemy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("distinct", [50, 70_000])
+def test_long_columns_whether_or_not_their_cells_repeat(distinct):
+    steps = [n % distinct for n in range(70_000)]
+    times = pd.Timestamp("2024-01-01") + pd.to_timedelta(steps, "h")
+    prices = [step / 4 - 5 for step in steps]
+    cells = [f"{price:,.2f}" for price in prices]
+    raw = pd.DataFrame({"price": [*cells[:-1], "POA"], "sold": times.strftime("%Y-%m-%d %H:%M")})
+    frame = type_columns(raw)
+    assert frame.price.tolist()[:-1] == prices[:-1] and (frame.sold == times).all()
+    assert unreadable_cells(frame, "price").to_dict() == {69_999: "POA"}
