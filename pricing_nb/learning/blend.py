@@ -88,8 +88,8 @@ class Blend:
         }
 
 
-def _parts(table: Table, rows: int = 50_000) -> list[Table]:
-    """The table in pieces, which bounds the memory that prediction needs."""
+def _parts(table: Table, rows: int = 10_000) -> list[Table]:
+    """The table in pieces, which bounds the memory that prediction needs, and suits the cache."""
     if rows_in(table) <= rows:
         return [table]
     return [take(table, slice(start, start + rows)) for start in range(0, rows_in(table), rows)]

@@ -115,8 +115,8 @@ class Columns:
         ]
         formats = {label: self.formats[name] for label, name in zip(theirs, names, strict=True)}
         typed = type_columns(X[theirs], formats=formats)
-        for label, form in formats.items():
-            if form["kind"] in _REQUIRE and typed[label].dtype.kind not in "iufM":
+        for (label, form), dtype in zip(formats.items(), typed.dtypes, strict=True):
+            if form["kind"] in _REQUIRE and dtype.kind not in "iufM":
                 _REQUIRE[form["kind"]](typed, label)  # it names the cause
         typed.columns = pd.Index(names)
         return typed.reindex(columns=wanted) if lacking else typed

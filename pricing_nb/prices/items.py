@@ -29,6 +29,7 @@ from pricing_nb.tables.columns import (
     type_columns,
 )
 from ..tables.reading import name_rows, source_of
+from ..tables.roles import is_order_export
 
 FEWEST_ITEMS = 10
 MOST_ITEMS, MOST_COLUMNS = 5_000_000, 500
@@ -111,6 +112,11 @@ def priced_items(X: Any, y: Any, options: Options | None = None) -> Items:
         raise PricingError(
             f"{source_of(X)} has {len(X):,} rows and {X.shape[1]:,} columns; a price model takes "
             f"up to {MOST_ITEMS:,} and {MOST_COLUMNS}. Pass a sample, or fewer columns."
+        )
+    if is_order_export(X):
+        raise PricingError(
+            f"{source_of(X)} is an order export, with customers' details that must not reach a "
+            "model. Export the products instead, or read it with read_sales first."
         )
     X, typed_prices = _with_prices(X, y)
     name = typed_prices.columns[0]

@@ -72,11 +72,12 @@ class Grid:
 
 # %% ../../nbs/tables/layout.ipynb #5176ac38
 _TOTAL = (
-    r"(?i)^\s*(grand |sub-? ?|zwischen|gesamt|end)?(totals?|totale|totaal|summe|sum|gesamt|итого)"
+    r"(?i)^\s*(grand |sub-? ?|zwischen|gesamt|end)?(totals?|totale|totaal|summe|sum|gesamt|итого"
+    r"|average|avg|durchschnitt)"
     r"( (general|ergebnis|général|price|value|amount|sales|revenue|cost))?"
     r"\s*(\(.*\)|\d+ \pL+)?\s*:?\s*$"
 )
-_STARTS_A_TOTAL = np.isin(np.arange(256), list(" tsgzeTSGZEи".encode()))
+_STARTS_A_TOTAL = np.isin(np.arange(256), list(" adtsgzeADTSGZEи".encode()))
 
 
 def _totals(grid: Grid, body: Rows) -> list[int]:

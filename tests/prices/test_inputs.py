@@ -80,6 +80,12 @@ def test_unusable_prices_are_counted(known):
         (lambda items: pn.PriceModel(age_from="listed").fit(items, "price"), "sold_on"),
         (lambda items: pn.PriceModel(time_budget=-1).fit(items, "price"), "time_budget"),
         (lambda items: pn.PriceModel().quote(items), "Call fit"),
+        (
+            lambda items: pn.PriceModel().fit(
+                items.assign(**{"Email": "a", "Lineitem quantity": 1}), "price"
+            ),
+            "order export",
+        ),
         (lambda items: pn.compare(items[:20], "price"), "at least 30"),
     ],
 )

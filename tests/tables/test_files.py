@@ -75,6 +75,11 @@ def test_subtotals_and_counts_are_no_products(read):
     assert frame.name.tolist() == ["Mug", "Jug", "Paste", "Paste Total"]
 
 
+def test_an_average_under_the_table_is_no_product(read):
+    frame = read("name,room,price\nMug,Kitchen,5\nAverage,Bath,7\nJug,Bath,9\nAverage,,7\n")
+    assert frame.room.tolist() == ["Kitchen", "Bath", "Bath"]
+
+
 def test_no_row_is_lost_to_the_header(read):
     assert len(read("Mug,4.5\nJug,12\n")) == 2
     assert read("name,price\nMug,POA\nJug,12\nCup,3\n").name.tolist() == ["Mug", "Jug", "Cup"]
