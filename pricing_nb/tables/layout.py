@@ -77,7 +77,7 @@ _TOTAL = (
     r"( (general|ergebnis|général|price|value|amount|sales|revenue|cost))?"
     r"\s*(\(.*\)|\d+ \pL+)?\s*:?\s*$"
 )
-_STARTS_A_TOTAL = np.isin(np.arange(256), list(" adtsgzeADTSGZEи".encode()))
+_STARTS_A_TOTAL = np.isin(np.arange(256), list(" tsgzeTSGZEи".encode()))
 
 
 def _totals(grid: Grid, body: Rows) -> list[int]:
@@ -89,6 +89,7 @@ def _totals(grid: Grid, body: Rows) -> list[int]:
         # Testing the first byte spares most cells the regular expression.
         starts = first_bytes(cells)
         likely = _STARTS_A_TOTAL[starts]
+        likely[-5:] = True  # an average stands only at the end
         labelled[rows[likely]] |= flags(pc.match_substring_regex(cells.filter(likely), _TOTAL))
         labelled[_subtotals(column, rows[flags(pc.ends_with(cells, " Total"))])] = True
         open_rows = rows[starts <= ord(" ")]
