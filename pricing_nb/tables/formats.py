@@ -7,7 +7,6 @@ __all__ = ['Formats', 'stated_formats', 'decimal_option', 'order_option', 'Colum
            'settled', 'agreed']
 
 # %% ../../nbs/tables/formats.ipynb #93240ed0
-import re
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -27,7 +26,7 @@ from pricing_nb.tables.cells import (
     shapes_of,
 )
 from .dates import parse_dates, possible_orders, spelling_of
-from .names import hint_of, matching
+from .names import entries_in, hint_of, matching
 from pricing_nb.tables.numbers import (
     amount_mark,
     amount_of,
@@ -56,7 +55,7 @@ _WORDS: dict[str, Format] = {
 def stated_formats(formats: Formats | None, labels: Iterable[Hashable]) -> dict[Hashable, Format]:
     """`formats` by real label. A stored format may name an absent column; a typed one may not."""
     if isinstance(formats, str):
-        entries = [entry.rpartition(":") for entry in re.split(r"[;\n]", formats) if entry.strip()]
+        entries = [entry.rpartition(":") for entry in entries_in(formats)]
         if not all(name for name, _, _ in entries):
             raise PricingError("Write formats like this: 'Price: decimal comma; Date: day first'.")
         formats = {name.strip(): words for name, _, words in entries}

@@ -16,7 +16,7 @@ import pandas as pd
 from ..core.errors import PricingError, listed, unknown_name
 from .cells import TEXT, text_column, texts_of
 from .columns import find_column, require_date, require_number
-from .names import plain, without_brackets
+from .names import entries_in, plain, without_brackets
 from .reading import name_rows, source_of
 
 # %% ../../nbs/tables/roles.ipynb #7ebef9ed
@@ -70,9 +70,7 @@ Columns = Mapping[str, Any] | str
 def find_roles(frame: pd.DataFrame, columns: Columns | None = None) -> dict[str, Any]:
     """The label for each role. `columns` overrides, as in "units: Sold; store: none"."""
     if isinstance(columns, str):
-        entries = [
-            re.split("[:=]", e, maxsplit=1) for e in re.split(r"[;\n]", columns) if e.strip()
-        ]
+        entries = [re.split("[:=]", e, maxsplit=1) for e in entries_in(columns)]
         if any(len(entry) != 2 for entry in entries):
             raise PricingError("Write columns like this: 'product: Item; units: Sold'.")
         columns = {role.strip(): name.strip() for role, name in entries}

@@ -21,7 +21,7 @@ from .cells import texts_of
 from .headers import unique_names
 from .layout import Page
 from .limits import check_limit, check_shape
-from .names import matching
+from .names import entries_in, matching
 from .sources import PASSWORD_VARIABLE, shown_source
 
 # %% ../../nbs/tables/sql.ipynb #93fc1397
@@ -72,7 +72,7 @@ def _statement(
 def _bound(params: Params | None) -> Mapping[str, Any]:
     if not isinstance(params, str):
         return params or {}
-    entries = [entry.partition("=") for entry in re.split(r"[;\n]", params) if entry.strip()]
+    entries = [entry.partition("=") for entry in entries_in(params)]
     if not all(equals for _, equals, _ in entries):
         raise PricingError("Write params like this: 'since=2024-01-01; store=North'.")
     return {name.strip(): value.strip() for name, _, value in entries}
