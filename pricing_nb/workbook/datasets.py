@@ -16,6 +16,7 @@ import pandas as pd
 
 from ..core.errors import PricingError, unknown_name
 from ..simulation.catalogue import simulate_catalogue
+from ..simulation.shop import simulate_shop
 from ..simulation.used import simulate_used_bikes
 from ..tables.read import read_table
 from ..tables.reading import Reading
@@ -29,6 +30,7 @@ _SIMULATIONS = {
     "new-products": lambda: simulate_catalogue(1700).items[1500:].drop(columns="price"),
     "bikes": lambda: simulate_used_bikes(1240).items[:1200],
     "trade-ins": lambda: simulate_used_bikes(1240).items[1200:].drop(columns="price"),
+    "sales": lambda: simulate_shop().sales,
 }
 
 
@@ -108,6 +110,22 @@ PUBLIC_SETS = [
     ),
     Public("the ggplot2 authors", {"diamonds/diamonds.csv": ("", "")}),
     Public("Dean De Cock and Max Kuhn", {"ames/ames.csv": ("", "")}),
+    Public(
+        "the Kilts Center (Dominick's data), Alan Montgomery and Peter Rossi",
+        {"sales/orange_juice.parquet": ("", "")},
+    ),
+    Public("dunnhumby (Breakfast at the Frat)", {"sales/grocery.parquet": ("", "")}),
+    Public(
+        "Daqing Chen (UCI Online Retail)",
+        dict.fromkeys(
+            [
+                "sales/invoice_lines.parquet",
+                "listings/listings_june.csv",
+                "listings/listings_september.csv",
+            ],
+            ("", ""),
+        ),
+    ),
 ]
 
 
