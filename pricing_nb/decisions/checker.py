@@ -163,7 +163,7 @@ def _together(rows: pd.DataFrame, own: pd.DataFrame, rules: Rules) -> Iterator[_
     new, today, usual = baskets.groupby([rows.category, rows.store]).transform("sum").to_numpy().T
     start = np.minimum(today, usual)
     over = (new > today * (1 + 1e-8)) & (new > start * (1 + own.max_level + 1e-8))
-    raised = over & changed & (price > rows.current_price)
+    raised = over & changed & (price > rows.current_price) & (rows.units > 0)
     yield (
         "max_level",
         raised,

@@ -266,12 +266,15 @@ def _per_row(rules: Rules, shelf: pd.DataFrame) -> pd.DataFrame:
             shelf.get("category", blank).tolist(), shelf["product"].tolist(), strict=True
         )
     ]
-    table = pd.DataFrame(rows, index=shelf.index, columns=list(RULE_NAMES), dtype=object)
-    numbers = [*_SHARES, *_AMOUNTS, *_COUNTS]
-    table[numbers] = table[numbers].astype(float)
-    table[list(_SWITCHES)] = table[list(_SWITCHES)].eq(True)
-    table[list(_LABELS)] = table[list(_LABELS)].where(table[list(_LABELS)].notna(), "")
-    table["endings"] = [row.get("endings", ()) for row in rows]
+    blanks = dict.fromkeys(_SWITCHES, False) | dict.fromkeys(_LABELS, "") | {"endings": ()}
+    columns = {
+        name: [row.get(name, blanks.get(name, np.nan)) for row in rows] for name in RULE_NAMES
+    }
+    kinds = dict.fromkeys(blanks, object) | dict.fromkeys(_SWITCHES, bool)
+    typed = {
+        name: pd.Series(values, dtype=kinds.get(name, float)) for name, values in columns.items()
+    }
+    table = pd.DataFrame(typed).set_axis(shelf.index)
     for ending in {ending for endings in set(table.endings) for ending in endings}:
         if not np.isclose(ending / rules.minor_unit, round(ending / rules.minor_unit), rtol=0):
             raise PricingError(
