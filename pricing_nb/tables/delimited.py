@@ -94,7 +94,9 @@ def _separator(data: bytes, stated: str | None) -> str:
 _TOP, _BATCH = 200, 20_000
 
 
-def read_delimited(name: str, data: bytes, separator: str | None = None) -> Grid:
+def read_delimited(
+    name: str, data: bytes, separator: str | None = None, apostrophes: bool = False
+) -> Grid:
     """UTF-8 text as a grid."""
     csv.field_size_limit(2**31 - 1)
     if hint := re.match(rb'"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])', data, re.IGNORECASE):
@@ -115,7 +117,7 @@ def read_delimited(name: str, data: bytes, separator: str | None = None) -> Grid
         # Exports write ="00123" so that a spreadsheet keeps the zeros.
         if pc.any(pc.starts_with(column[:_TOP], '="')).as_py():
             grid.columns[place] = pc.replace_substring_regex(column, '^="([^"]*)"$', r"\1")
-    if b"'" in data and re.search(rb"'[-=+@]", data):
+    if not apostrophes and b"'" in data and re.search(rb"'[-=+@]", data):
         # Writers put an apostrophe before text that a spreadsheet would run as a formula.
         grid.columns = [pc.replace_substring_regex(c, r"^'('*[-=+@])", r"\1") for c in grid.columns]
     return grid

@@ -77,8 +77,12 @@ def read_cells(
     table: str | None = None,
     query: str | None = None,
     params: Mapping[str, Any] | str | None = None,
+    apostrophes: bool = False,
 ) -> pd.DataFrame:
-    """The table in `source` with its cells as they were written: neither trimmed nor typed."""
+    """The table in `source` with its cells as they were written: neither trimmed nor typed.
+
+    apostrophes: keep those that stop a spreadsheet from running text as a formula.
+    """
     refuse_password(source)
     name = shown_source(source)
     if is_sql(source):
@@ -96,7 +100,7 @@ def read_cells(
         for file, *data in contents_of(source):
             check_limit(name, "bytes", size := size + len(data[0]))
             pages[file] = _page(
-                file, data.pop(), sheet, _header_option(header), encoding, separator
+                file, data.pop(), sheet, _header_option(header), encoding, separator, apostrophes
             )
     frame = _frame(Path(name).name if len(pages) > 1 else next(iter(pages)), pages)
     del pages
@@ -117,6 +121,7 @@ def _page(
     header: int | None,
     encoding: str | None,
     separator: str | None,
+    apostrophes: bool,
 ) -> Page:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_sheet(name, data, sheet, header)
@@ -130,7 +135,7 @@ def _page(
     if re.match(rb'\s*(\[\s*)?\{\s*"', data):
         page = read_json(name, data)
     else:
-        page = find_table(name, read_delimited(name, data, separator), header)
+        page = find_table(name, read_delimited(name, data, separator, apostrophes), header)
     page.notes[:0] = notes
     return page
 
