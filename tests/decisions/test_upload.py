@@ -1,0 +1,329 @@
+"""Uploads, imported into a model of each shop that is as unforgiving as the real one."""
+
+import csv
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pricing_nb as pn
+from pricing_nb import PricingError
+from pricing_nb.decisions.rules import Rules
+from pricing_nb.decisions.upload import prepare_upload, upload_quotes
+from pricing_nb.simulation.exports import simulate_export
+from pricing_nb.tables import uploads
+
+SHOPIFY = """\
+Handle,Title,Type,Option1 Name,Option1 Value,Variant SKU,Variant Inventory Qty,Variant Price,\
+Variant Compare At Price,Cost per item,Price / Canada,Gift Card,Status
+mug,Mug,Cups,Size,10.0,'007,4,10.00,11.00,6,15.00,false,draft
+mug,,,,'+1.5,M-2,5,10.00,,6,15.00,,
+mug,,,,,,,,,,,,
+jug,"Jug, ""é"" ",Jugs,Title,Default Title,,1,1200.00,,,,false,active
+cup,Cup,Cups,Size,N/A,TWICE,1,5.00,,,,false,active
+cup,,,,-B,TWICE,1,6.00,,,,,
+card,Card,Gifts,Title,Default Title,GIFT,1,25.00,,,,true,active
+bowl,Bowl,Cups,Title,Default Title,BOWL,1,,,,,false,active
+"""
+WOO = """\
+ID;Type;SKU;Name;Sale price;Regular price;Parent;Stock
+1;variable;TEE;Tee;;;;
+2;variation;TEE-S;Tee - S;;1012,50;TEE;3
+3;variation;;Tee - M;;1012,50;TEE;3
+4;simple, virtual;CAP;Cap;16;18;;1
+5;subscription;BOX;Box;;30;;1
+"""
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def key_of(row):
+    return row.get("ID") or (row["Handle"], *(row.get(f"Option{n} Value") for n in (1, 2, 3)))
+
+
+def shop_from(path):
+    """Each variant's cells, with its price as a number."""
+    return {
+        key_of(row): priced(row) for row in rows_of(path) if row.get("ID") or row["Option1 Value"]
+    }
+
+
+def priced(row):
+    price = "Regular price" if "ID" in row else "Variant Price"
+    return row | {price: row[price] and Decimal(row[price])}
+
+
+def imported(shop, *paths):
+    """Every cell overwrites, blank or not, and Shopify deletes the variants that are left out."""
+    for path in paths:
+        rows = {key_of(row): priced(row) for row in rows_of(path)}
+        handles = {row.get("Handle") for row in rows.values()} - {None}
+        kept = {key: row for key, row in shop.items() if row.get("Handle") not in handles}
+        shop = kept | {key: shop.get(key, {}) | row for key, row in rows.items()}
+    return shop
+
+
+def differences(before, after):
+    assert before.keys() == after.keys()
+    return [
+        (name, cell, after[key][name])
+        for key, row in before.items()
+        for name, cell in row.items()
+        if cell != after[key][name]
+    ]
+
+
+@pytest.fixture
+def export(tmp_path):
+    (path := tmp_path / "products.csv").write_text(SHOPIFY, "utf-8")
+    return path
+
+
+def notes_of(prices, export, rules=None, **options):
+    table = prepare_upload(prices, export, rules, **{"vat": "none"} | options).table
+    return {row.product: (row.sent, row.note) for row in table.itertuples()}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "shopify_apparel",
+        "shopify_bicycles",
+        "shopify_one_price",
+        "shopify_snowdevil",
+        "woocommerce",
+    ],
+)
+def test_upload_then_rollback_restores_a_real_export(data_dir, tmp_path, name):
+    path = data_dir / "files" / f"{name}.csv"
+    export = uploads.read_export(path)
+    skus = export.text("Variant SKU", "SKU")
+    names = skus.where((skus != "") & ~skus.duplicated(keep=False), export.names)
+    wanted = (export.prices * 1.07 + 0.01).round(2).set_axis(names)
+    wanted = wanted[~wanted.index.duplicated()].sample(frac=0.6, random_state=0)
+    upload = prepare_upload(wanted, path, vat="none")
+    upload.save(tmp_path)
+    sent = upload.table[upload.table.sent]
+    assert len(sent) >= 0.9 * len(wanted)
+
+    before = shop_from(path)
+    after = imported(before, tmp_path / "upload.csv")
+    expected = [
+        (export.shop.price, old, new) for old, new in zip(sent.list_price, sent.price, strict=True)
+    ]
+    assert sorted(
+        (column, float(old), float(new)) for column, old, new in differences(before, after)
+    ) == sorted(expected)
+    assert imported(after, tmp_path / "rollback.csv") == before
+
+
+def test_a_shopify_upload_holds_what_it_must_and_no_more(export, tmp_path):
+    upload = prepare_upload({"007": 11.5, 'Jug, "é"': 1250}, export, vat="none")
+    upload.save(tmp_path / "out")
+    assert (tmp_path / "out/upload.csv").read_bytes().decode().splitlines() == [
+        "Handle,Title,Option1 Name,Option1 Value,Variant Price,Status",
+        "mug,Mug,Size,10.0,11.50,draft",
+        "mug,,,'+1.5,10.00,",
+        'jug,"Jug, ""é"" ",Title,Default Title,1250.00,active',
+    ]
+    assert "compare-at" in upload.table.note[0]
+    assert pn.read_table(tmp_path / "out/changes.csv").list_price.tolist() == [10, 1200]
+
+
+def test_the_import_model_notices_a_missing_variant(export, tmp_path):
+    (tmp_path / "bad.csv").write_text("Handle,Option1 Value,Variant Price\nmug,10.0,11\n")
+    assert len(imported(shop_from(export), tmp_path / "bad.csv")) == len(shop_from(export)) - 1
+
+
+def test_newer_shopify_headers_are_written_back(export, tmp_path):
+    header = (
+        "URL handle,Title,Type,Option1 name,Option1 value,SKU,Inventory "
+        "quantity,Price,Compare-at price,Cost per item,Price / Canada,Gift card,Status"
+    )
+    export.write_text(header + SHOPIFY[SHOPIFY.index("\n") :], "utf-8")
+    upload, *_ = prepare_upload({"mug": 10.5}, export, vat="none").save(tmp_path / "out")
+    assert list(rows_of(upload)[0]) == [
+        "URL handle",
+        "Title",
+        "Option1 name",
+        "Option1 value",
+        "Price",
+        "Status",
+    ]
+    assert [row["Price"] for row in rows_of(upload)] == ["10.50", "10.50"]
+
+
+def test_woocommerce_gets_points_and_keeps_its_sales(tmp_path):
+    (path := tmp_path / "woo.csv").write_text(WOO, "utf-8")
+    upload = prepare_upload({"TEE": 1099.9, "CAP": 16, "BOX": 31}, path, vat="none")
+    files = [file.read_text("utf-8") for file in upload.save(tmp_path / "out")]
+    assert files[0] == "ID,SKU,Regular price\n2,TEE-S,1099.90\n3,,1099.90\n"
+    assert files[1] == "ID,SKU,Regular price\n2,TEE-S,1012.50\n3,,1012.50\n"
+    assert "erase the sale" in files[2] and "Only simple" in files[2]
+    assert notes_of({4: 19}, path)["4"] == (
+        True,
+        "While its sale price is active, customers will not see the change.",
+    )
+
+
+@pytest.mark.parametrize(
+    ("prices", "rules", "note"),
+    [
+        ({"VASE": 5}, {}, "No variant"),
+        ({"TWICE": 5.5}, {}, "cannot be told"),
+        ({"mug": 10.5, "M-2": 10.6}, {}, "cannot be told"),
+        ({"cup": 5.5}, {}, "different list prices"),
+        ({"GIFT": 26}, {}, "gift card"),
+        ({"M-2": 1050}, {}, "a slip"),
+        ({"M-2": 7}, {"fixed_fee": 2}, "at a loss"),
+        ({"M-2": 9}, {"min_margin": 0.35}, "min_margin"),
+        ({"M-2": 10.555}, {}, "steps of 0.01"),
+        ({"M-2": 10.5}, {"locked": ["mug"]}, "locked"),
+        ({"mug": 10.5}, {"locked": ["M-2"]}, "locked"),
+        ({"M-2": 10.5}, {"categories": {"Cups": {"ceiling": 10.2}}}, "ceiling"),
+        ({"M-2": 10.5}, {"same_price": [["007", "M-2"]]}, "same_price"),
+        ({"M-2": 9.5}, {"not_above": {"007": "M-2"}}, "not_above"),
+    ],
+)
+def test_unsafe_changes_are_held_back(export, tmp_path, prices, rules, note):
+    upload = prepare_upload(prices, export, Rules(**rules), vat="none")
+    assert len(upload.table) and not upload.table.sent.any()
+    assert upload.table.note.str.contains(note).all()
+    assert [path.name for path in upload.save(tmp_path / "out")] == ["changes.csv"]
+
+
+@pytest.mark.parametrize(
+    ("paid", "price", "note"),
+    [
+        (10.6, 11.5, "a step of +15.0%"),
+        (9.3, 9.9, "opposite way"),
+        (12, 12.5, "away from the list"),
+    ],
+)
+def test_rules_start_from_the_list_price_and_not_the_price_paid(export, paid, price, note):
+    table = pd.DataFrame({"product": ["M-2"], "current_price": paid, "price": price})
+    sent, found = notes_of(table, export, Rules(max_change=0.1))["M-2"]
+    assert not sent and note in found
+
+
+def test_a_held_price_is_not_sent_even_if_the_list_price_differs(export):
+    table = pd.DataFrame({"product": ["M-2", "007"], "current_price": 9.6, "price": [9.6, 10]})
+    upload = prepare_upload(table, export, vat="none")
+    assert upload.table.empty and "In the shop already: 1" in upload.notes[0]
+
+
+def test_holding_one_back_holds_back_what_relied_on_it(export):
+    rules = Rules(not_above={"007": "M-2"}, products={"M-2": {"ceiling": 10.2}})
+    notes = notes_of({"007": 10.4, "M-2": 10.5}, export, rules)
+    assert not notes["M-2"][0] and not notes["007"][0] and "not_above" in notes["007"][1]
+
+
+def test_a_rule_that_gave_way_in_the_decision_does_not_block_the_repair(export):
+    table = pd.DataFrame(
+        {
+            "product": ["M-2", "007"],
+            "current_price": 10,
+            "price": 10.5,
+            "gave_way": ["min_margin", ""],
+        }
+    )
+    notes = notes_of(table, export, Rules(min_margin=0.5, max_change=0.05))
+    assert notes["M-2"][0] and "gave way" in notes["M-2"][1] and not notes["007"][0]
+
+
+@pytest.mark.parametrize(
+    ("vat", "rate"),
+    [(None, 0.2), ("yes", 0.2), ("included", None), ("excluded", 0.2), ("none", 0.2)],
+)
+def test_vat_must_be_stated_and_agree_with_the_rules(export, vat, rate):
+    with pytest.raises(PricingError, match="VAT"):
+        prepare_upload({"M-2": 10.5}, export, Rules(vat=rate), vat=vat)
+
+
+def test_vat_counts_against_the_margin(export):
+    assert notes_of({"M-2": 9.5}, export, Rules(min_margin=0.3))["M-2"][0]
+    assert not notes_of({"M-2": 9.5}, export, Rules(min_margin=0.3, vat=0.2), vat="included")[
+        "M-2"
+    ][0]
+
+
+def test_stores_that_differ_need_choosing(export):
+    table = pd.DataFrame(
+        {"product": "M-2", "store": [1, 2], "current_price": 10, "price": [10, 10.5]}
+    )
+    with pytest.raises(PricingError, match="different prices"):
+        prepare_upload(table, export, vat="none")
+    assert prepare_upload(table, export, vat="none", store=2).sent.price.tolist() == [10.5]
+    assert len(prepare_upload(table.assign(price=10.5), export, vat="none").sent) == 1
+
+
+@pytest.mark.parametrize(
+    ("prices", "rules", "message"),
+    [
+        ({"M-2": -1}, {}, "not positive"),
+        ({"M-2": "ten"}, {}, "numbers"),
+        (pd.DataFrame({"product": ["M-2"] * 2, "price": [1, 2]}), {}, "twice"),
+        (pd.DataFrame({"sku": ["M-2"], "price": 11}), {}, "no column 'product'"),
+        (
+            pd.DataFrame({"product": ["M-2"], "price": 11, "low": 8, "high": 15, "note": ""}),
+            {},
+            "wholesale",
+        ),
+        ({"M-2": 11}, {"locked": ["M2"]}, "nearest is 'M-2'"),
+    ],
+)
+def test_bad_prices_are_refused(export, prices, rules, message):
+    with pytest.raises(PricingError, match=message):
+        prepare_upload(prices, export, Rules(**rules), vat="none")
+
+
+def test_an_export_that_would_lose_variants_is_refused(export):
+    whole = pd.read_csv(export, dtype=str, keep_default_na=False)
+    with pytest.raises(PricingError, match="Option1 Name"):
+        prepare_upload({"M-2": 11}, whole.drop(columns="Option1 Name"), vat="none")
+    with pytest.raises(PricingError, match="path"):
+        prepare_upload({"M-2": 11}, pn.read_catalogue(export), vat="none")
+    assert "first row is missing" in notes_of({"M-2": 11}, whole[1:])["M-2"][1]
+    whole.loc[0, "Variant Price"] = "POA"
+    assert "unreadable" in notes_of({"M-2": 11}, whole)["M-2"][1]
+
+
+def test_an_earlier_rollback_is_never_replaced(export, tmp_path):
+    first = prepare_upload({"M-2": 10.5}, export, vat="none")
+    assert first.save(tmp_path / "out") == first.save(tmp_path / "out")
+    with pytest.raises(PricingError, match="another upload"):
+        prepare_upload({"jug": 1210}, export, vat="none").save(tmp_path / "out")
+    assert "mug" in (tmp_path / "out/rollback.csv").read_text("utf-8")
+
+
+def test_a_large_upload_is_cut_between_products(export, tmp_path, monkeypatch):
+    monkeypatch.setattr(uploads, "MOST_BYTES", 125)
+    upload = prepare_upload({"M-2": 10.5, "jug": 1210, "Cup - -B": 6.5}, export, vat="none")
+    paths, before = upload.save(tmp_path / "out"), shop_from(export)
+    forth, back = ([path for path in paths if name in path.name] for name in ("upload", "rollback"))
+    assert len(forth) == 3 and all(path.stat().st_size <= 125 for path in forth + back)
+    assert len(differences(before, after := imported(before, *forth))) == 3
+    assert imported(after, *back) == before
+
+
+def test_quotes_go_out_only_where_unpriced_or_approved(tmp_path):
+    kinds = np.resize(["Cups", "Jugs"], 40)
+    prices = np.where(kinds == "Cups", 10, 30) * np.random.default_rng(0).lognormal(0, 0.05, 40)
+    export = simulate_export(
+        pd.DataFrame({"product": [f"P{n}" for n in range(40)], "category": kinds, "price": prices})
+    )
+    export.loc[0, "Variant Price"] = ""
+    export.to_csv(path := tmp_path / "products.csv", index=False)
+    catalogue = pn.read_catalogue(path)
+    model = pn.PriceModel().fit(catalogue, "Variant Price")
+    upload = upload_quotes(model, path, Rules(endings=[0.99]), vat="none", approved=["P1"])
+    assert upload.sent["product"].tolist() == ["P0", "P1"]
+    assert upload.sent.price.tolist() == pytest.approx([10, 30], rel=0.2)
+    assert (upload.sent.price % 1).round(2).eq(0.99).all() and "Quoted at" in upload.table.note[0]
+    for approved in (True, "all"):
+        with pytest.raises(PricingError, match="approved"):
+            upload_quotes(model, path, vat="none", approved=approved)
