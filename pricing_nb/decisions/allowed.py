@@ -35,6 +35,7 @@ class Range:
     why_high: Array
     gave_way: dict[str, Array] = field(default_factory=dict)
     held: dict[str, Array] = field(default_factory=dict)
+    beaten_by: dict[str, Array] = field(default_factory=dict)
 
     @classmethod
     def open(cls, today: Floats, ladder: Ladder) -> "Range":
@@ -54,8 +55,11 @@ class Range:
         top = np.where((top >= self.low) & (top > self.today), top, self.high)
         bottom = np.where((bottom <= self.high) & (bottom < self.today), bottom, self.low)
         stop = np.where(over, top, np.where(under, bottom, np.nan))
-        self.why_low = np.where(~under & (low > self.low), rule, self.why_low)
-        self.why_high = np.where(~over & (high < self.high), rule, self.why_high)
+        self.beaten_by[rule] = np.where(over, self.why_high, np.where(under, self.why_low, ""))
+        # A price that is fixed already owes nothing to later rules.
+        free = self.low < self.high
+        self.why_low = np.where(free & ~under & (low > self.low), rule, self.why_low)
+        self.why_high = np.where(free & ~over & (high < self.high), rule, self.why_high)
         self.low = np.where(over | under, stop, np.fmax(self.low, low))
         self.high = np.where(over | under, stop, np.fmin(self.high, high))
         self.gave_way[rule] = self.gave_way.get(rule, False) | over | under
@@ -118,7 +122,15 @@ def _tie(ranges: Range, shelf: pd.DataFrame, own: pd.DataFrame) -> Array:
     block = connected_components(graph)[1][: len(shelf)]
     low = pd.Series(ranges.low).groupby(block).transform("max").to_numpy()
     high = pd.Series(ranges.high).groupby(block).transform("min").to_numpy()
-    apart, middle = low > high, np.round((low + high) / 2)
+    apart, weight = low > high, shelf.units.to_numpy() + 1e-9
+    # They meet at their average price, unless one of them cannot move.
+    fixed = ranges.low == ranges.high
+    weight = np.where((np.bincount(block, fixed) > 0)[block], fixed, weight)
+    aim = (
+        np.bincount(block, weight * np.clip(ranges.today, ranges.low, ranges.high))
+        / np.bincount(block, weight)
+    )[block]
+    middle = ranges.ladder.nearest(aim, np.ones_like(aim), aim + _UNLIMITED)
     ranges.narrow("same_price", np.where(apart, middle, low), np.where(apart, middle, high))
     ranges.gave_way["same_price"] = apart
     return _groups(np.where(apart, alone, block))
@@ -237,6 +249,7 @@ class Allowed:
     today: Floats  # by row
     block: Array  # by row
     gave_way: dict[str, Array]  # by row: where a rule may be broken
+    beaten_by: dict[str, Array]  # by row: the rule that it gave way to
     held: dict[str, Array]  # by row: where a rule keeps today's price
     limits: Limits
     ranges: Range  # by block
@@ -279,4 +292,4 @@ def allowed_prices(shelf: pd.DataFrame, rules: Rules) -> Allowed:
         },
     }
     free = replace(ranges, ladder=ranges.ladder.without(rungless & (blocks @ off_ladder > 0)))
-    return Allowed(today, block, gave_way, rows.held, limits, free, anchor)
+    return Allowed(today, block, gave_way, rows.beaten_by, rows.held, limits, free, anchor)

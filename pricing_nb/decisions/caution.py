@@ -45,7 +45,7 @@ def cautious(allowed: Allowed, shelf: pd.DataFrame, rules: Rules, terms: Terms) 
     own, price, ranges = (
         rules.per_row(shelf),
         shelf.current_price,
-        replace(allowed.ranges, gave_way={}),
+        replace(allowed.ranges, gave_way={}, beaten_by={}),
     )
     unset = own.max_change.isna()
     defaults = {

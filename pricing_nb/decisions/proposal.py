@@ -22,8 +22,8 @@ from . import review
 from .caution import TO_TEST
 from .checker import check_prices
 from .profit import Floats, charges_note
-from .reasons import reason
-from .response import Response
+from .reasons import RULE_WORDS, reason
+from .response import Response, estimates
 from .rules import Rules
 from .standing import findings, match_competitor
 from ..tables.sources import Source
@@ -47,31 +47,48 @@ class Case:
         return table if "store" in self.response.outlook.shelf else table.drop(columns="store")
 
 
-def _table(case: Case, decided: pd.DataFrame) -> pd.DataFrame:
+def _conflicts(case: Case, decided: pd.DataFrame) -> pd.DataFrame:
+    """By row: the rules that gave way, and to what."""
+    breaches = check_prices(case.shelf, decided.price, case.rules)
+    rules: dict[int, list[str]] = {}
+    words: dict[int, list[str]] = {}
+    for row, rule, problem in zip(breaches.row, breaches.rule, breaches.problem, strict=True):
+        if rule not in (beaten := decided.may_break[row]):
+            raise RuntimeError(
+                f"The checker refused the price of {case.shelf['product'][row]}: {problem}."
+            )
+        rules.setdefault(row, []).append(rule)
+        winner = RULE_WORDS.get(beaten[rule])
+        words.setdefault(row, []).append(
+            f"{problem}, as {winner} comes first" if winner else problem
+        )
+    rows = decided.index
+    return pd.DataFrame(
+        {
+            "gave_way": [", ".join(dict.fromkeys(rules.get(row, []))) for row in rows],
+            "conflict": [
+                "; ".join(words.get(row, [])) or said for row, said in enumerate(decided.conflict)
+            ],
+        }
+    )
+
+
+def _table(case: Case, decided: pd.DataFrame, estimated: pd.DataFrame) -> pd.DataFrame:
     """`decided` has price, test_price, bound_by, forced, unknown, conflict and may_break."""
     shelf, price = case.shelf, decided.price.to_numpy()
-    breaches = check_prices(shelf, price, case.rules)
-    for row, rule, problem in zip(breaches.row, breaches.rule, breaches.problem, strict=True):
-        if rule not in decided.may_break[row]:
-            raise RuntimeError(
-                f"The checker refused the price of {shelf['product'][row]}: {problem}."
-            )
-    listed = {
-        name: breaches.groupby("row")[column].agg(joint.join).reindex(shelf.index).astype(object)
-        for name, column, joint in [("gave_way", "rule", ", "), ("conflict", "problem", "; ")]
-    }
+    listed = _conflicts(case, decided)
     change = price / shelf.current_price - 1
     testing = decided.unknown.isin(TO_TEST) & ~decided.bound_by.isin(
         ["locked", "cooldown", "minor_unit", "review"]
     )
     rows = pd.concat(
-        [shelf.drop(columns="units"), decided, case.response.outcome(price).estimates(case.goal)],
+        [shelf.drop(columns="units"), decided, estimated],
         axis=1,
     ).assign(
         change=change,
         action=np.select([change > 0, change < 0, testing], ["raise", "lower", "test"], "hold"),
-        gave_way=listed["gave_way"].where(listed["gave_way"].notna(), ""),
-        conflict=listed["conflict"].where(listed["conflict"].notna(), decided.conflict),
+        gave_way=listed.gave_way,
+        conflict=listed.conflict,
         cost=case.response.terms.cost,
         margin=case.response.terms.margin(price),
     )
@@ -145,10 +162,8 @@ class Proposal(Result):
 
     @classmethod
     def of(cls, case: Case, decided: pd.DataFrame) -> "Proposal":
-        table, totals = (
-            _table(case, decided),
-            case.response.outcome(decided.price.to_numpy()).totals(),
-        )
+        estimated, totals = estimates(case.response, decided.price.to_numpy(), case.goal)
+        table = _table(case, decided, estimated)
         notes = [*_headline(case, table, totals), " ".join(case.response.outlook.assumed)]
         title = f"Prices for more {case.goal}"
         return cls(
@@ -182,7 +197,7 @@ class Proposal(Result):
     @cached_property
     def comparison(self) -> Result:
         """These prices beside changing nothing and matching the competitor, by the same model."""
-        return _comparison(self.case, self.decided.price.to_numpy())
+        return _comparison(self.case, self.decided.price.to_numpy(), self.totals)
 
     @cached_property
     def findings(self) -> Result:
@@ -220,7 +235,12 @@ class Proposal(Result):
         )
 
 # %% ../../nbs/decisions/proposal.ipynb #8f865de2
-_HEADERS = {"current_price": "price now", "price": "new price", "test_price": "price to try"}
+_HEADERS = {
+    "margin": "margin now",
+    "current_price": "price now",
+    "price": "new price",
+    "test_price": "price to try",
+}
 _MONEY = (
     "current_price",
     "price",
@@ -236,7 +256,10 @@ _MONEY = (
 def _view(
     case: Case, rows: pd.DataFrame, columns: tuple[str, ...], title: str, notes: Any
 ) -> Result:
-    shares = {"margin": "{:.1%}".format, "chance": "{:.0%}".format}
+    shares = {
+        "margin": "{:.1%}".format,
+        "chance": lambda chance: "over 95%" if chance > 0.95 else f"{chance:.0%}",
+    }
     formats: dict[str, Any] = (
         dict.fromkeys(_MONEY, case.money) | shares | {"reason": str, "conflict": str}
     )
@@ -245,30 +268,26 @@ def _view(
     return Result(table, title, notes, {names[name]: shown for name, shown in formats.items()})
 
 
-def _comparison(case: Case, price: Floats) -> Result:
+def _comparison(case: Case, price: Floats, totals: dict[str, float]) -> Result:
     today = case.response.today
     lists = {
         "Change nothing": today,
         "Match the competitor": match_competitor(case.shelf, case.rules),
         "These prices": price,
     }
-    lines = []
+    lines, gain = [], f"gain in {case.goal}"
     for name, prices in lists.items():
-        totals = case.response.outcome(prices).totals()
+        outcome = case.response.outcome(prices)
         lines.append(
             {"prices": name, "changes": int((prices != today).sum())}
             | {
-                each: totals[each] + totals[f"{each}_change"]
+                each: totals[each] + outcome.total(each).mean()
                 for each in ("units", "revenue", "profit")
             }
-            | {
-                "prices that break a rule": check_prices(
-                    case.shelf, prices, case.rules
-                ).row.nunique()
-            }
+            | {"against a rule": check_prices(case.shelf, prices, case.rules).row.nunique()}
         )
     notes = [
-        f"The model's estimates, {case.period}. Matching the competitor never goes below cost "
+        f"What the model expects {case.period}. Matching the competitor never goes below cost "
         "plus the markup, and keeps no other rule."
         + " No competitor's price is known here, so it only lifts prices to that floor."
         * bool(case.shelf.competitor_price.isna().all())
@@ -277,8 +296,13 @@ def _comparison(case: Case, price: Floats) -> Result:
         "units": "{:,.0f}".format,
         "revenue": case.money,
         "profit": case.money,
+        gain: lambda share: f"{share:+.1%}" if share else "",
     }
-    return Result(pd.DataFrame(lines), "Beside the alternatives", notes, formats)
+    table = pd.DataFrame(lines)
+    table.insert(
+        5, gain, (table[case.goal] - totals[case.goal]) / (abs(totals[case.goal]) or np.nan)
+    )
+    return Result(table, "Beside the alternatives", notes, formats)
 
 
 def _plot(case: Case, rows: pd.DataFrame) -> Any:

@@ -9,9 +9,8 @@ __all__ = ['RULE_WORDS', 'percent', 'reason']
 import math
 from typing import Any
 
-from .caution import BEYOND_SEEN, CAUTIOUS_STEP
-
 from ..core.money import Money
+from .caution import BEYOND_SEEN, CAUTIOUS_STEP
 
 # %% ../../nbs/decisions/reasons.ipynb #37a4be41
 RULE_WORDS = {
@@ -57,13 +56,16 @@ def _forecast(row: Any, goal: str) -> str:
     text = f"sales should {'fall' if rise else 'rise'} by about {percent(row.units_change)}"
     if goal == "units":
         return text + (", but the margin pays for cuts elsewhere" if rise else "")
+    gain = row.revenue_change if goal == "revenue" else row.profit_change
+    if gain < 0 and (row.forced or row.bound_by == "review"):
+        return f"{text}, which costs some {goal}"
+    if gain < 0:
+        return f"{text}; alone it costs some {goal}, but it lets other prices gain more"
     if goal == "revenue":
-        return (
-            f"{text}, which {'adds to' if row.revenue_change >= 0 else 'lowers'} the shop's revenue"
-        )
+        return f"{text}, which adds to the shop's revenue"
     if math.isnan(row.break_even):
         return text
-    if row.profit_change > 0 and row.profit_change <= row.from_others:
+    if gain <= row.from_others:
         return f"{text}, and it pays through what other products then sell"
     test = "unless they fall by more than" if rise else "if they rise by more than"
     return f"{text}, and it pays {test} {percent(row.break_even)}"

@@ -74,7 +74,9 @@ def _require(
 
 def _period(dates: pd.Series) -> str:
     days = round(np.median(np.diff(np.sort(dates.unique())) / np.timedelta64(1, "D")))
-    return "a month" if 28 < days <= 31 else {1: "a day", 7: "a week"}.get(days, f"in {days} days")
+    return (
+        "a month" if 28 < days <= 31 else {1: "a day", 7: "a week"}.get(days, f"every {days} days")
+    )
 
 # %% ../../nbs/decisions/repricing.ipynb #31357713
 def _best(search: Search, min_profit: float | None, case: Case) -> tuple[Search, Floats]:
@@ -117,7 +119,6 @@ def _decide(case: Case, min_profit: float | None, confidence: float) -> pd.DataF
     bound = np.where(forced != "", forced, np.where(stays, "", bound_by(search, price))[block])
     for rule in ("max_changes", "cooldown", "minor_unit", "locked"):
         bound[allowed.held[rule]] = rule
-    declared = pd.DataFrame(allowed.gave_way)
     return pd.DataFrame(
         {
             "price": np.where(moved, from_minor(price[block], unit), shelf.current_price),
@@ -128,11 +129,18 @@ def _decide(case: Case, min_profit: float | None, confidence: float) -> pd.DataF
             "forced": forced,
             "unknown": unknown,
             "conflict": _no_ending(allowed, case),
-            "may_break": [
-                set(declared.columns[row]) if row.any() else set() for row in declared.to_numpy()
-            ],
+            "may_break": _declared(allowed),
         }
     )
+
+
+def _declared(allowed: Allowed) -> list[dict[str, str]]:
+    """For each row, the rules that may be broken, each with the rule that beat it, if one did."""
+    declared: list[dict[str, str]] = [{} for _ in allowed.block]
+    for rule, rows in allowed.gave_way.items():
+        for row in np.flatnonzero(rows):
+            declared[row][rule] = allowed.beaten_by[rule][row] if rule in allowed.beaten_by else ""
+    return declared
 
 
 def _broken_today(shelf: pd.DataFrame, rules: Rules) -> Array:

@@ -94,8 +94,8 @@ def _prices_in(source: Source, shelf: pd.DataFrame, proposed: Floats, unit: floa
             f"the {name} is not this run's. Type only under 'your price'. If the sales or the "
             "rules have changed, review a new sheet.",
         )
-    yours, prices = column("your price"), today.copy()
-    prices[rows] = np.where(np.isnan(yours), today[rows], yours)
+    prices = np.full(len(shelf), np.nan)
+    prices[rows] = column("your price")
     for known in (today, proposed):
         prices = np.where(np.abs(prices - known) < unit / 100, known, prices)
     return prices
@@ -106,10 +106,12 @@ def read_review(
 ) -> pd.DataFrame:
     """The decisions, with the sheet's prices in place of the proposed ones."""
     proposed, today = decided.price.to_numpy(), shelf.current_price.to_numpy()
-    price = _prices_in(source, shelf, proposed, rules.minor_unit)
-    own, changed = price != proposed, price != today
+    typed = _prices_in(source, shelf, proposed, rules.minor_unit)
+    price = np.where(np.isnan(typed), today, typed)
+    own = (price != proposed) | (np.isnan(typed) & decided.test_price.notna())
+    changed = price != today
     breaches = check_prices(shelf, price, rules)
-    may_break, refused = [set(each) for each in decided.may_break], []
+    may_break, refused = [dict(each) for each in decided.may_break], []
     before = set(
         check_prices(shelf, today, rules)[["row", "rule"]].itertuples(index=False, name=None)
     )
@@ -118,7 +120,8 @@ def read_review(
         declined = (row, rule) in before and not changed[row]
         if not declined and not (rule in may_break[row] and (nearer or rule == "endings")):
             refused.append(f"{shelf['product'][row]} ({rule}: {problem})")
-        may_break[row].add(rule)
+        if own[row] or rule not in may_break[row]:
+            may_break[row][rule] = ""
     wild = (price > 2 * np.maximum(today, proposed)) | (price < np.minimum(today, proposed) / 2)
     for row in np.flatnonzero(wild & (price > 0) & rules.per_row(shelf).max_change.isna()):
         refused.append(

@@ -167,7 +167,7 @@ def test_a_step_beats_a_margin_and_the_conflict_is_listed():
     result = reprice(Known([30], cost=24.0), Rules(min_margin=0.3, max_change=0.05))
     (row,) = result.table.itertuples()
     assert (row.price, row.gave_way) == (31.5, "min_margin")
-    assert "23.81%" in result.conflicts.table.conflict[0]
+    assert "23.81%" in row.conflict and "largest step comes first" in row.conflict
 
 
 @pytest.mark.parametrize(("today", "price"), [(10, 10.8), (10.5, 10.5)])

@@ -1,0 +1,85 @@
+"""The reprice report: one whole run, and what must survive from run to run."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from pricing_nb.simulation.exports import simulate_export
+
+import pricing_nb as pn
+from pricing_nb.workbook import reprice_sections as sections
+from pricing_nb.workbook.display import show
+from pricing_nb.workbook.parameters import parameters_of
+from pricing_nb.workbook.reprice_study import RepriceStudy, save_study
+
+SHOP = pn.simulate_shop(products=16, categories=8, weeks=60, seed=3)
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    SHOP.sales.to_csv("sales.csv", index=False)
+    simulate_export(SHOP.shelf).to_csv("export.csv", index=False)
+
+
+def study_with(**settings):
+    defaults = {name: each.default for name, each in parameters_of("reprice").items()}
+    return RepriceStudy(defaults | {"source": "sales.csv", "out": "out"} | settings)
+
+
+def test_a_reviewed_run_uploads_the_owners_prices_and_keeps_the_rollback(command):
+    Path("rules.csv").write_text("product,locked\nCandles 01,yes\n")
+    rules = {"max_change": "10%", "rules": "rules.csv"}
+    save_study(study_with(**rules), [])
+    sheet = pn.read_table("out/review.xlsx")
+    sheet.loc[0, "your price"] = mine = round(sheet["current price"][0] + 0.05, 2)
+    pn.write_table(sheet, "out/review.xlsx")
+    more = {"review": "out/review.xlsx", "export": "export.csv", "export_vat": "none"}
+    lines = [f"{name} = {value}" for name, value in (rules | more).items()]
+    Path("settings.ini").write_text(
+        "\n".join(["[shop]", "report = reprice", "source = sales.csv", "out = out", *lines])
+    )
+
+    status, said, errors = command("run", "--quiet")
+    assert (status, errors) == (0, "") and "The review changed 1 price" in said
+    upload = pn.read_table("out/upload.csv").set_index("Title")["Variant Price"]
+    assert upload[sheet["product"][0]] == mine and "Candles 01" not in upload
+    assert pn.read_table("out/review.xlsx")["your price"][0] == mine
+    (kept,) = Path("uploads").glob("*/rollback.csv")
+    assert kept.read_bytes() == Path("out/rollback.csv").read_bytes()
+    log = pn.read_log("decisions.db")
+    assert log.groupby("run").kind.first().tolist() == ["reprice", "reprice", "upload"]
+    page = Path("out/report.html").read_text("utf-8")
+    assert page.index("Left at zero") < page.index("Match the competitor") < page.index("<h2")
+    assert not re.search("<script|Warning|nan%", page)
+    assert json.loads(Path("out/run.json").read_text("utf-8"))["scores"]["estimates"]["profit"] > 0
+
+
+def test_a_trial_uploads_one_arm_and_locks_both_while_it_runs():
+    study = study_with(trial=True, trial_weeks=4, export="export.csv", export_vat="none")
+    save_study(study, [])
+    arms = study.trial.table.set_index("product").arm
+    assert set(arms[study.upload.sent["product"]]) == {"new price"}
+    assert not study_with(trial=True).in_trials
+
+    SHOP.after(weeks=1).sales.to_csv("sales.csv", index=False)
+    table = study_with().proposal.table.set_index("product")
+    assert (table.bound_by[arms.index] == "locked").all()
+
+
+@pytest.mark.parametrize("goal", ["profit", "revenue"])
+def test_sales_with_no_cost_or_category_still_give_every_section(goal):
+    SHOP.sales[["date", "product", "units", "price"]].to_csv("sales.csv", index=False)
+    study = study_with(goal=goal)
+    parts = ["opening", "new_prices", "to_look_at", "by_category", "the_trial", "the_evidence"]
+    shown = [each for name in parts for each in getattr(sections, name)(study)]
+    show(shown)
+    text = " ".join(map(repr, shown))
+    assert "profit is unknown" in text and not re.search(r"\bnan\b", text)
+    assert study.proposal.table.change.any() == (goal == "revenue")
+
+
+def test_an_export_needs_its_vat_stated_before_anything_is_fitted():
+    with pytest.raises(pn.PricingError, match="export_vat"):
+        study_with(export="export.csv", source="missing.csv")
