@@ -133,9 +133,8 @@ class Trial(Result):
         self.rules = rules  # for an upload to check; the log does not keep them
         self.plan, self.start, self.weeks = plan, pd.Timestamp(plan.start), plan.weeks
         self.lengths = pd.DataFrame(plan.lengths)
-        self.power, self.detectable = (
-            self.lengths.set_index("weeks").loc[plan.weeks, ["power", "detectable"]].tolist()
-        )
+        planned = next(each for each in plan.lengths if each["weeks"] == plan.weeks)
+        self.power, self.detectable = planned["power"], planned["detectable"]
         formats = dict.fromkeys(["current_price", "planned_price", "price"], Money())
         super().__init__(table, "A trial of the new prices", [], formats, 10)
         self.notes = _design_notes(self)

@@ -47,7 +47,7 @@ def shelf_in(sales: pd.DataFrame) -> pd.DataFrame:
             regular_price=last.groupby(keys, observed=True).price.transform("max")
         )
     known = recent.filter([*keys, "category", "regular_price", "cost", "competitor_price"])
-    shelf = known.groupby(keys, as_index=False, observed=True).last()
+    shelf: pd.DataFrame = known.groupby(keys, as_index=False, observed=True).last()
     return shelf.rename(columns={"regular_price": "current_price"})
 
 
@@ -66,7 +66,8 @@ def _stepped(shelf: pd.DataFrame, step: float, rules: Rules) -> pd.Series:
 
 def with_plan(shelf: pd.DataFrame, prices: Any, step: float, rules: Rules) -> pd.DataFrame:
     """The shelf with a `planned_price`, and the charges on a sale."""
-    shelf = shelf.filter(["product", "store", "category", *_FOR_THE_CHECKER]).reset_index(drop=True)
+    shelf = shelf[shelf.current_price > 0].reset_index(drop=True)
+    shelf = shelf.filter(["product", "store", "category", *_FOR_THE_CHECKER])
     shelf = shelf.astype({name: TEXT for name in ("product", "store", "category") if name in shelf})
     if prices is None:
         planned = _stepped(shelf, step, rules)
@@ -77,7 +78,7 @@ def with_plan(shelf: pd.DataFrame, prices: Any, step: float, rules: Rules) -> pd
                 "The new prices name stores, and the sales have none. Remove that column."
             )
         rows = rows_in(table, shelf)
-        if len(unknown := table.drop(index=rows[rows >= 0]).dropna(subset="price")):
+        if len(unknown := table[~table.index.isin(rows)].dropna(subset="price")):
             names = unknown[keys_of(table)].agg(" at ".join, axis=1)
             raise PricingError(
                 f"The recent sales have no {listed(names)}. Correct or remove these new prices."
@@ -127,7 +128,7 @@ def in_groups(
     """The rows that the trial measures, with their `group` and its `kind`; and what was drawn."""
     if not is_changed(shelf).any():
         raise PricingError("No price changes, so there is nothing to try. Give some new prices.")
-    category = shelf.get("category", pd.Series(np.nan, shelf.index, TEXT))
+    category = shelf.reindex(columns=["category"]).category.astype(TEXT)
     category = category.mask(category == ALL_PRODUCTS)
     named = {str(product): f"group {label}" for product, label in (groups or {}).items()}
     for product in sorted(named.keys() - set(shelf["product"])):

@@ -16,7 +16,7 @@ import pandas as pd
 from ..core.errors import PricingError, counted, listed
 from ..core.money import Money
 from ..core.results import Result
-from ..core.style import BLUE, GREY, figure
+from ..core.style import BLUE, GREY, ORANGE, figure
 from .price_list import keys_of
 from .trial_design import HELD, NEW, Trial, logged_trial
 from .trial_groups import GROUPS_BY, is_changed
@@ -159,32 +159,25 @@ class TrialResult(Result):
         return super()._shown().filter(["measure", "effect", "low", "high"])
 
     def plot(self) -> Any:
-        """Both arms week by week, before and during the trial."""
-        from matplotlib.dates import ConciseDateFormatter
-
-        with figure() as axes:
+        """Both arms week by week, and the gap between them, before and during the trial."""
+        weekly, begin = self.weekly, self.start - pd.Timedelta(days=3.5)
+        with figure(height=4.6, nrows=2, sharex=True) as (arms, gap):
             for arm, colour in [(HELD, GREY), (NEW, BLUE)]:
-                axes.plot(self.weekly[arm], color=colour, label=arm, marker=".")
-            begin = self.start - pd.Timedelta(days=3)
-            axes.axvspan(
-                begin,
-                begin + pd.Timedelta(weeks=self.weeks),
-                color=BLUE,
-                alpha=0.08,
-                label="the trial",
-            )
-            axes.yaxis.set_major_formatter("{x:.0%}")
-            axes.xaxis.set_major_formatter(
-                ConciseDateFormatter(axes.xaxis.get_major_locator(), show_offset=False)
-            )
-            axes.set(
+                arms.plot(weekly[arm], color=colour, label=arm, marker=".")
+            gap.bar(weekly.index, weekly[NEW] - weekly[HELD], width=5)
+            for axes in (arms, gap):
+                end = begin + pd.Timedelta(weeks=self.weeks)
+                axes.axvspan(begin, end, color=ORANGE, alpha=0.12, label="the trial")
+                axes.yaxis.set_major_formatter("{x:.0%}")
+            arms.set(
                 title=(
-                    f"{self.trial.plan.goal.capitalize()} a week, against each arm's average "
-                    "before the trial"
+                    f"{self.trial.plan.goal.capitalize()} a week, against each arm's earlier "
+                    "average"
                 )
             )
-            axes.legend()
-        return axes
+            gap.set(title="The gap between the arms")
+            arms.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        return arms.figure
 
 
 def measure_trial(
@@ -222,7 +215,7 @@ def measure_trial(
     early = last - first < plan.weeks
     level = max(EARLY_LEVEL, plan.level) if early else plan.level
     effects = _effects(trial, totals, first, last, level)
-    low, high = effects.set_index("measure").loc[plan.goal, ["low", "high"]].tolist()
+    low, high = effects[effects.measure == plan.goal].iloc[0][["low", "high"]]
     if contrast < 0.5 or last == first:
         verdict, effects = "too early to tell" if last == first else "not live", effects.head(0)
     elif low > 1e-9 or high < -1e-9:
@@ -270,11 +263,12 @@ def _answer(result: TrialResult, money: Money) -> list[str]:
             f"The sales hold no whole week since the trial began on {plan.start}. It needs "
             f"{counted(plan.weeks, 'week')}."
         ]
-    planned = live[live.status == "as planned"].arm.value_counts()
-    counts = {arm: f"{planned.get(arm, 0):,} of {(live.arm == arm).sum():,}" for arm in (NEW, HELD)}
+    sold = live[live.status != "no sales"]
+    right = {arm: sold.status[sold.arm == arm] == "as planned" for arm in (NEW, HELD)}
+    new, held = (f"{each.sum():,} of {len(each):,}" for each in right.values())
     seen = (
-        f"The sales show {counts[NEW]} new prices as live, and {counts[HELD]} that were held back "
-        "as unchanged."
+        f"Where there were sales, {new} new prices were live, and {held} that were held back "
+        "stayed put."
     )
     if result.verdict == "not live":
         return [

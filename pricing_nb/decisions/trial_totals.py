@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .price_list import keys_of
 
 from ..core.errors import PricingError, listed
+from .price_list import keys_of
 from .profit import Terms
 from .trial_statistics import Array
 from ..tables.cells import TEXT
@@ -64,7 +64,7 @@ def _is_weekly(dates: pd.Series) -> bool:
 
 def next_week(dates: pd.Series) -> pd.Timestamp:
     """The first day that the sales do not cover."""
-    return pd.Timestamp(dates.max()) + pd.Timedelta(days=7 if _is_weekly(dates) else 1)
+    return pd.Timestamp(dates.max() + pd.Timedelta(days=7 if _is_weekly(dates) else 1))
 
 
 def week_numbers(dates: pd.Series, start: pd.Timestamp) -> pd.Series:

@@ -1,0 +1,57 @@
+"""The trial report: planned, started and measured from the command line."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+
+from pricing_nb.simulation.shop import simulate_shop
+from pricing_nb.tables.log import read_runs
+from pricing_nb.workbook import trial_sections as sections
+from pricing_nb.workbook.parameters import parameters_of
+from pricing_nb.workbook.trial_study import TrialStudy, save_study
+
+
+def study_of(**settings):
+    defaults = {name: each.default for name, each in parameters_of("trial").items()}
+    return TrialStudy(defaults | {"source": "sales.csv", "out": "out"} | settings)
+
+
+def test_a_trial_is_planned_started_and_measured(tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    shop = simulate_shop(products=8, categories=2, stores=20, weeks=60)
+    shop.sales.to_csv("sales.csv", index=False)
+    options = {"rise": 0.2, "goal": "units", "weeks": 4}
+    save_study(study := study_of(**options), sections.headline(study))
+    planned = pd.read_csv("out/trial.csv")
+    assert not Path("decisions.db").exists()
+
+    save_study(study := study_of(**options, start=True), sections.headline(study))
+    assert pd.read_csv("out/trial.csv").equals(planned) and len(read_runs("decisions.db")) == 1
+    assert sections.headline(study_of())[0] == "Too early to tell."
+
+    shop.after(planned.price, weeks=4).sales.to_csv("sales.csv", index=False)
+    status, printed, _ = command("trial", "sales.csv", "--out", "result")
+    scores = json.loads(Path("result/run.json").read_text("utf-8"))["scores"]
+    assert status == 0 and "lowered units" in printed and scores["verdict"] == "loss"
+    assert pd.read_csv("result/effects.csv").high[0] < 0
+    page = Path("result/report.html").read_text("utf-8")
+    assert "Against earlier years" in page and "Warning" not in page
+
+    shop.after(weeks=4).sales.to_csv("sales.csv", index=False)
+    (opening,) = sections.opening(study := study_of())
+    assert opening.table.empty and "did not go live" in opening.title
+    assert "still at the old price" in repr(list(sections.went_live(study)))
+
+
+def test_a_sheet_names_the_prices_and_their_substitutes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shop = simulate_shop(products=12, categories=1, weeks=20)
+    shop.sales.to_csv("sales.csv", index=False)
+    sheet = {
+        "Product": shop.shelf["product"],
+        "Price": shop.shelf.price + 1,
+        "Group": shop.shelf.index // 2,
+    }
+    pd.DataFrame(sheet).to_csv("new.csv", index=False)
+    assert study_of(new="new.csv").trial.table.group.tolist() == sheet["Group"].tolist()
