@@ -10,15 +10,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+
+from ..core.errors import PricingError, listed
 from .counts import quantile
 from .history import checked_rows, refuse_rows
-from .learned import Learned, bounded
-from .outlook import Outlook
+from .learned import Learned
+from .outlook import Outlook, bounded
 from .regular import regular_prices
 from .seasons import PATTERNS, YEAR
 from .terms import offers_of
-
-from ..core.errors import PricingError, listed
 from ..learning.categories import Array
 
 # %% ../../nbs/demand/forecasting.ipynb #38838a55
@@ -97,11 +97,12 @@ def _with_newcomers(
     category = np.where(product >= 0, learned.category[products.index][product], category)
     is_known = (product >= 0)[:, None]
 
-    usual = np.vstack([fit.category_coefficients, fit.shop_coefficients])[category]
-    coefficients = bounded(np.where(is_known, fit.coefficients[product], usual), fit)
-    unsure = np.concatenate([fit.category_covariance, [fit.shop_covariance + fit.category_spread]])
+    usual = np.vstack([fit.categories.mean, fit.shop.mean])[category]
+    coefficients = bounded(np.where(is_known, fit.products.mean[product], usual), fit.terms)
+    unsure = np.vstack([fit.categories.variance, fit.shop.variance + fit.category_spread])
+    unsure = unsure[category, : fit.terms.leading] + fit.product_spread
     covariance = np.where(
-        is_known[..., None], fit.covariance[product], unsure[category] + fit.product_spread
+        is_known[..., None], fit.covariance[product], unsure[..., None] * np.eye(fit.terms.leading)
     )
 
     level = pd.Series(learned.levels(periods[:1])[0][:, 0])
@@ -201,7 +202,14 @@ def predict(learned: Learned, future: pd.DataFrame) -> Prediction:
         name: rows[name].fillna(0).to_numpy() for name in terms.promotion_drivers if name in rows
     }
     age = outlook.ages(on_grid(np.maximum(discount, offer != "")))[where]
-    each = replace(outlook.take(where[0]), base=outlook.base[where][:, None])
+    each = replace(
+        outlook,
+        base=outlook.base[where][:, None],
+        shelf=outlook.shelf[["current_price", "competitor_price"]]
+        .take(where[0])
+        .reset_index(drop=True),
+        coefficients=outlook.coefficients.take(where[0]),
+    )
     price_effect = each.price_effect(regular)
     promotion = each.promotion_effect(discount, offer, age, **given)[:, 0]
     effect = (
@@ -231,15 +239,13 @@ def predict(learned: Learned, future: pd.DataFrame) -> Prediction:
     doubt += sum(
         shelf.covariance[where[0], a, b] * first * second for a, first in used for b, second in used
     )
-    noisiness, shared = shelf.noisiness[where[0]], fit.shared_noise[1] * promotion**2
+    noisiness, shared = shelf.noisiness[where[0]], fit.shared_noise[1] * promotion.clip(0)
     doubt += (
         np.log1p(noisiness * (fit.noise[1] + fit.noise[2] * promotion**2))
         + fit.shared_noise[0]
         + shared
     )
-    return Prediction(
-        each.base[:, 0] * np.exp(effect + shared / 2), noisiness * fit.noise[0], doubt, is_new
-    )
+    return Prediction(each.base[:, 0] * np.exp(effect), noisiness * fit.noise[0], doubt, is_new)
 
 
 def _season_doubt(learned: Learned, periods: Array) -> Array:

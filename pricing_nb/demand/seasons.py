@@ -15,13 +15,13 @@ from ..learning.categories import Array
 YEAR = 365.25
 # The usual standard deviation of each pattern, in log units.
 PATTERNS = {
-    "time of year": 0.15,
-    "peak": 0.10,
-    "same week": 0.06,
-    "Easter": 0.06,
-    "trend": 0.04,
-    "spell": 0.05,
-    "one-off": 0.05,
+    "time of year": 0.08,
+    "peak": 0.06,
+    "same week": 0.04,
+    "Easter": 0.03,
+    "trend": 0.03,
+    "spell": 0.03,
+    "one-off": 0.03,
 }
 
 

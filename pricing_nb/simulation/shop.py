@@ -20,7 +20,9 @@ Array = NDArray[Any]
 # %% ../../nbs/simulation/shop.ipynb #2f7034b8
 _SHAPES = {
     "constant": lambda ratio, elasticity: ratio**elasticity,
-    "linear": lambda ratio, elasticity: np.maximum(1 + elasticity * (ratio - 1), 0.01),
+    "linear": lambda ratio, elasticity: (
+        np.logaddexp(0, 3 * (1 + elasticity * (ratio - 1))) / np.logaddexp(0, 3)
+    ),
 }
 _FEATURE, _DISPLAY, _COMPETITOR = 0.3, 0.2, 0.3  # in log units; the last is an elasticity
 _DIP = (0.15, 0.07)  # of a promotion's log lift, one and two weeks later
