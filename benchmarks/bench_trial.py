@@ -83,7 +83,6 @@ def one_trial(shop, trial, effect):
     own = trial.table.iloc[rows_in(trial.table, sales)]
     during = (sales.date >= trial.start).to_numpy()
     sales["regular_price"] = np.where(during, own.price, sales.regular_price)
-    gained = sales.assign(units=sales.units * (1 + effect * (during & (own.arm == NEW).to_numpy())))
     totals = totals_of(sales, trial.table, trial.start)
     treated = (trial.table.groupby("group").arm.first() == NEW).to_numpy()
     claimed = measure_trial(trial, sales).verdict in ("gain", "loss")
@@ -97,12 +96,12 @@ def one_trial(shop, trial, effect):
         "t-test on groups": by_groups(trial, totals, treated),
         **by_rows(trial, sales),
         "planned power": trial.power,
-        "found": measure_trial(trial, gained).verdict == "gain",
+        "found": compared(trial, totals, treated, trial.weeks, gain=effect).low > 1,
         "found by t-test on groups": by_groups(trial, totals, treated, effect),
     }
 
 
-def simulated(shops=25, each=8):
+def simulated(shops=20, each=10):
     random, lines = np.random.default_rng(SEED), []
     for number, (name, (size, options)) in enumerate(SHOPS.items()):
         for seed in range(SEED + 100 * number, SEED + 100 * number + shops):
@@ -113,7 +112,7 @@ def simulated(shops=25, each=8):
                 future = replace(shop, seed=int(random.integers(10**9)))
                 drawn = redrawn(trial, options.get("holdback", 0.5), random)
                 lines.append({"shop": name} | one_trial(future, drawn, options["effect"]))
-    trials = pd.DataFrame(lines)
+    trials = pd.DataFrame(lines).astype({"found": bool})
     trials = pd.concat([trials, trials.assign(shop=f"all {len(trials):,} trials")])
     null = trials.loc[:, :"against last year"].groupby("shop", sort=False).mean()
     show("No effect: the share of trials that claim one", null.reset_index())
@@ -158,7 +157,7 @@ def repriced(shops=10, draws=100):
             )
             lines.append(
                 {
-                    "expected gain": trial.plan.effect,
+                    "planned gain": trial.plan.effect,
                     "true gain": truth - 1,
                     "measured gain": ratio.estimate.mean() - 1,
                     "interval holds the truth": np.mean((ratio.low < truth) & (truth < ratio.high)),

@@ -176,6 +176,7 @@ class TrialResult(Result):
                 )
             )
             gap.set(title="The gap between the arms")
+            gap.tick_params("x", labelrotation=30)
             arms.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
         return arms.figure
 
@@ -250,7 +251,7 @@ _ADVICE = {
     "gain": "Give the new prices to the rest.",
     "loss": "Go back to the old prices.",
     "no clear effect": (
-        "That does not show that they made no difference: anything in that range is possible."
+        "That leaves the question open: it does not show that the prices made no difference."
     ),
     "too early to tell": "Keep both arms as they are.",
 }
@@ -289,8 +290,8 @@ def _answer(result: TrialResult, money: Money) -> list[str]:
         )
     else:
         found = (
-            f"the {GROUPS_BY[plan.by]} differ too much among themselves to put bounds on the "
-            f"change in {plan.goal}"
+            "the sales are too uneven, or too near zero, to put bounds on the change in "
+            f"{plan.goal}"
         )
     clear, advice = result.verdict in ("gain", "loss"), _ADVICE[result.verdict]
     if clear and plan.goal != "profit":  # a cut sells more, and may still lose money

@@ -201,6 +201,9 @@ def upload_rows(export: Export, prices: pd.Series) -> tuple[pd.DataFrame, pd.Dat
         rows = prices.index.sort_values()
         labels = [c for c in (first_label(cells, "ID"), first_label(cells, "SKU"), price) if c]
     kept, old = cells.loc[rows, labels], export.prices.loc[rows]
+    if export.shop.name == "Shopify":  # a handle spelt in two ways would split its product
+        handles = kept[export.shop.group].str.strip()
+        kept = kept.assign(**{export.shop.group: handles.groupby(touched).transform("first")})
     new = prices.reindex(rows).fillna(old)
     return kept.assign(**{price: new.map(_price_text)}), kept.assign(
         **{price: old.map(_price_text)}

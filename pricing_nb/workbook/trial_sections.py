@@ -11,7 +11,6 @@ from dataclasses import replace
 from typing import Any
 
 import pandas as pd
-from .trial_study import TrialStudy
 
 from ..core.errors import counted, listed
 from ..core.results import Result, say
@@ -20,11 +19,13 @@ from ..decisions.trial_design import HELD, NEW
 from ..decisions.trial_groups import GROUPS_BY, is_changed
 from ..decisions.trial_result import TrialResult, signed
 from .datasets import origin_of
+from .trial_study import TrialStudy
 
 # %% ../../nbs/workbook/trial_sections.ipynb #3094334a
 def headline(study: TrialStudy) -> list[str]:
     if study.result:
-        return [f"{study.result.title}.", *study.result.notes]
+        ended = ["The trial is ended, so its products can be repriced again."] * study.settings.end
+        return [f"{study.result.title}.", *study.result.notes, *ended]
     step = (
         "It is in the log. Set the prices in trial.csv, and run this report without start once "
         "the weeks have passed."
@@ -35,7 +36,7 @@ def headline(study: TrialStudy) -> list[str]:
         )
     )
     return [
-        "There is nothing to measure yet, so this is the plan for a trial.",
+        "The plan for a new trial.",
         *study.trial.notes,
         step,
     ]

@@ -19,7 +19,7 @@ from ..decisions.price_list import price_list
 from ..decisions.repricing import reprice
 from ..decisions.rule_files import rules_from_settings
 from ..decisions.rules import Rules
-from ..decisions.trial_design import Trial, design_trial, logged_trial
+from ..decisions.trial_design import Trial, design_trial, end_trial, logged_trial
 from ..decisions.trial_result import TrialResult, measure_trial
 from ..decisions.trial_totals import rows_in
 from ..demand.model import DemandModel
@@ -37,7 +37,7 @@ DEMO = "simulated:trial"
 
 def simulated_trial() -> tuple[Trial, pd.DataFrame, float]:
     """A trial, the sales once it has run, and its true effect on profit."""
-    shop = simulate_shop(products=20, categories=4, stores=40, seed=1)
+    shop = simulate_shop(products=20, categories=4, stores=40, seed=2)
     demand = DemandModel().fit(shop.sales)
     trial = design_trial(demand, reprice(demand, Rules(max_change=0.1)))
     shelf, rows = shop.shelf, rows_in(shop.shelf, trial.table)
@@ -61,7 +61,7 @@ class TrialStudy(SalesStudy):
     @cached_property
     def sales(self) -> pd.DataFrame:
         if self.demo:
-            return read_sales(Reading(source="the simulated sales").attach(self.demo[1]))
+            return read_sales(Reading(source="the simulated trial").attach(self.demo[1]))
         return super().sales
 
     @cached_property
@@ -71,10 +71,14 @@ class TrialStudy(SalesStudy):
             raise PricingError(
                 "start needs a log to keep the trial in. Set log to a file such as decisions.db."
             )
+        if given.end and (given.plan or given.start or self.demo):
+            raise PricingError(
+                "end stops a logged trial. Set it alone, and plan the next in another run."
+            )
         if given.plan or given.start:
             return True
         logged = Path(given.log).is_file() and (read_runs(given.log).kind == "trial").any()
-        return not (self.demo or given.run or logged)
+        return not (self.demo or given.run or given.end or logged)
 
     @cached_property
     def trial(self) -> Trial:
@@ -99,7 +103,7 @@ class TrialStudy(SalesStudy):
 
 
 def save_study(study: TrialStudy, headline: list[str]) -> None:
-    """Write the tables and the findings, and log a trial that starts, if `out` is set."""
+    """Write the tables and the findings, and log a start or an end, if `out` is set."""
     if not study.settings.out:
         return
     out, trial, result = Path(study.settings.out), study.trial, study.result
@@ -122,3 +126,5 @@ def save_study(study: TrialStudy, headline: list[str]) -> None:
     (out / "findings.json").write_text(findings, "utf-8")
     if study.settings.start:
         trial.log(study.settings.log)
+    if study.settings.end:
+        end_trial(study.settings.log, trial.run)

@@ -134,6 +134,13 @@ def test_a_shopify_upload_holds_what_it_must_and_no_more(export, tmp_path):
     assert pn.read_table(tmp_path / "out/changes.csv").list_price.tolist() == [10, 1200]
 
 
+def test_a_product_keeps_one_handle_and_its_rows_together(export, tmp_path):
+    header, first, second, *rest = SHOPIFY.splitlines()
+    export.write_text("\n".join([header, first, *rest, second.replace("mug", "Mug ")]), "utf-8")
+    upload, *_ = prepare_upload({"M-2": 10.5, "jug": 1210}, export, vat="none").save(tmp_path)
+    assert [row["Handle"] for row in rows_of(upload)] == ["mug", "mug", "jug"]
+
+
 def test_the_import_model_notices_a_missing_variant(export, tmp_path):
     (tmp_path / "bad.csv").write_text("Handle,Option1 Value,Variant Price\nmug,10.0,11\n")
     assert len(imported(shop_from(export), tmp_path / "bad.csv")) == len(shop_from(export)) - 1

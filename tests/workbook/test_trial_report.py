@@ -42,6 +42,8 @@ def test_a_trial_is_planned_started_and_measured(tmp_path, monkeypatch, command)
     (opening,) = sections.opening(study := study_of())
     assert opening.table.empty and "did not go live" in opening.title
     assert "still at the old price" in repr(list(sections.went_live(study)))
+    save_study(study := study_of(end=True), sections.headline(study))
+    assert read_runs("decisions.db").about[1] == {"trial": 1}
 
 
 def test_a_sheet_names_the_prices_and_their_substitutes(tmp_path, monkeypatch):
