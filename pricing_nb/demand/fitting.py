@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from .doubts import odd_zeros
 
 from .counts import linearised, needs_a_sale
 from .evidence import add_products, spreads_of
@@ -72,9 +73,15 @@ class _Rounds:
         )
         self.cell_product, self.cell_week = np.divmod(cells, weeks)
         is_chain = len(cells) < len(self.series)
-        self.stores = Layer(self.series, history.period, [1, 0.03, 0.02]) if is_chain else None
-        usual = [0.01] if is_chain else [1, 0.05, 0.02]
-        self.products = Layer(self.cell_product, self.cell_week + 1 - weeks, usual)
+        counts = (
+            [1, 0.04, 0.02],
+            float((self.units % 1 == 0).all()),
+        )  # a basket holds a whole unit
+        self.stores = Layer(self.series, history.period, *counts) if is_chain else None
+        self.products = Layer(
+            self.cell_product, self.cell_week + 1 - weeks, *(([0.01], 0) if is_chain else counts)
+        )
+        self.untypical = odd_zeros(history.rows, self.series)[0] * 1e12
 
         dates = history.calendar.dates(np.arange(1 - weeks, 1))
         self.spreads = spreads_of(self.terms, likeness(dates, dates))
@@ -134,7 +141,7 @@ class _Rounds:
                 self._learn_stores(self.stores, store_left, sources, 1 - share, own)
             level += self.luck
         elif learns:
-            self.products.learn(left / freedom**0.5, 0 * known, sources)
+            self.products.learn(left / freedom**0.5, self.untypical, sources)
             self._learn_noisiness((left - level) ** 2 / variance, 1 / self.silence)
 
         fitted = offset + np.vecdot(columns, change[self.product]) + (weeks + level)[self.cell]
@@ -177,12 +184,14 @@ class _Rounds:
     ) -> None:
         variance, alone = sources @ self.noise, freedom < 0.01
         self.gain = _gains(self.design, stores, variance + alone * 1e12, left, own, self.gain)
-        stores.learn(left / freedom.clip(0.01) ** 0.5, alone * 1e12, sources)
+        stores.learn(left / freedom.clip(0.01) ** 0.5, alone * 1e12 + self.untypical, sources)
         self._learn_noisiness((left - self.store_levels) ** 2 / variance, freedom / self.silence)
 
     def _learn_noisiness(self, squares: Array, counts: Array) -> None:
         """Some products are steadier than others. Twelve usual weeks are added to each."""
-        squares, counts = np.bincount(self.product, squares), np.bincount(self.product, counts)
+        squares, counts = (
+            np.bincount(self.product, each / (1 + self.untypical)) for each in (squares, counts)
+        )
         usual = squares.sum() / counts.sum() + 1e-12
         self.noisiness = (self.noisiness * squares / usual + 12) / (counts + 12)
 

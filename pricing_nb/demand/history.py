@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from .doubts import are_averages, lasting_prices, odd_zeros
 
 from ..core.errors import PricingError, counted, listed
 from .regular import floats, regular_prices
@@ -183,6 +184,7 @@ def history_of(sales: pd.DataFrame, drivers: Sequence[str] = ()) -> History:
     ]
     named = [name for name in ["holiday", *named] if name in rows]
     history = History(rows, calendar, named, np.empty(0), facts.get("currency", ""), notes)
+    _mend(history, facts.get("mixed prices", {}))
     return _with_regular_prices(history)
 
 
@@ -221,6 +223,29 @@ def _sorted(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return rows.fillna({name: 0 for name in (*PROMOTION_DRIVERS, "holiday") if name in rows})
 
 
+def _mend(history: History, mixed: dict[str, list[str]]) -> None:
+    """Deal with the rows that mislead."""
+    rows, sold = history.rows, history.rows.units > 0
+    # Promotions that are on record need no guessing.
+    recorded = any(name in rows for name in ("regular_price", "offer", *PROMOTION_DRIVERS))
+    if not recorded and (mixed or are_averages(rows.price[sold], history.product[sold])):
+        lasting = lasting_prices(rows.price, sold, history.series)
+        rows["price"] = lasting.mask(rows["product"].isin(mixed.get("except", [])), rows.price)
+        history.notes.append(
+            "Buyers paid different prices at the same time, so a week's low price may be the "
+            "result of a large order and not its cause. Only prices that held for four selling "
+            f"weeks are used{', except for the busiest products' if mixed.get('except') else ''}. "
+            "To learn from short promotions too, give the prices that you set, with a "
+            "regular_price column."
+        )
+    if rows.in_stock.all() and (empty := odd_zeros(rows, history.series)[1]).any():
+        rows["in_stock"] = ~empty
+        history.notes.append(
+            "Taken to be out of stock, as sales stopped and then went on: "
+            f"{counted(empty.sum(), 'row')} of {listed(rows['product'][empty].unique())}."
+        )
+
+
 def _with_regular_prices(history: History) -> History:
     rows, price = history.rows, history.rows.price.to_numpy()
     stated = rows.get("regular_price", pd.Series(np.nan, rows.index))
@@ -230,6 +255,12 @@ def _with_regular_prices(history: History) -> History:
     regular = stated.fillna(pd.Series(np.where(floating[history.product], price, inferred)))
     rows["regular_price"] = np.maximum(regular, price)
     rows["discount"] = 1 - price / rows.regular_price
+    if floating.mean() > 0.25:
+        history.notes.append(
+            "Prices move nearly every period, and are taken to be prices that you set. If they "
+            "are averages paid, bulk orders will look like a response to price: use the order "
+            "lines."
+        )
     if stated.isna().all() and rows.discount.any():
         history.notes.append(
             "The regular price was inferred: a dip of up to six weeks counts as a promotion. "

@@ -98,7 +98,7 @@ class Learned:
         if fit.store_level:
             parts += fit.store_level.ahead(series, periods)
         level, coming, unsure = parts
-        return fit.start[:, None] + level + (coming + fit.shared_noise[0]) / 2, coming + unsure
+        return fit.start[:, None] + level + fit.shared_noise[0] / 2, coming + unsure
 
     def usual_drivers(self, periods: Array) -> pd.DataFrame:
         """Each driver at the same time of earlier years, or else its mean."""

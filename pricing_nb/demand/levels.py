@@ -41,11 +41,17 @@ class Level:
 
 
 class Layer:
-    """Rows sorted by `series` and `period`, with what has been learned of their drift and noise."""
+    """Rows sorted by `series` and `period`, with what has been learned of their drift and noise.
 
-    def __init__(self, series: Array, period: Array, usual_noise: list[float]) -> None:
+    least_first: a floor for the first parameter of the noise.
+    """
+
+    def __init__(
+        self, series: Array, period: Array, usual_noise: list[float], least_first: float = 0
+    ) -> None:
         self.series, self.period = series, period
         self._usual = self.parameters = np.array([0.02, 26, *usual_noise])
+        self._least = least_first * (np.arange(len(self._usual)) == 2)
         every = -(-len(series) // _LEARNING_ROWS)
         self._sample = np.flatnonzero(
             np.random.default_rng(0).permutation(series[-1] + 1)[series] % every == 0
@@ -67,6 +73,7 @@ class Layer:
             lambda noise: known + sources @ noise,
             self.parameters,
             self._usual,
+            self._least,
         )
 
     def drift(self, variance: Array, rows: slice = slice(None)) -> Drift:

@@ -90,10 +90,12 @@ def learn_drift(
     noise: Callable[[Array], Array],
     start: Array,
     usual: Array,
+    least: Array | None = None,
 ) -> Array:
     """The likeliest variance and memory of the wander, then the parameters of `noise`.
 
     noise: gives each row's variance from its parameters, all positive.
+    start, usual, least: values for all that is learned.
     """
 
     def cost(logs: Array) -> float:
@@ -104,7 +106,8 @@ def learn_drift(
         pull = np.square(logs - np.log(usual)).sum() / 2
         return float(misfit + drift.log_determinant - np.log(weight).sum() + pull) / len(values)
 
-    bounds = [(np.log(each) - 7, np.log(each) + 7) for each in usual]
+    lowest = usual / 1000 if least is None else np.maximum(least, usual / 1000)
+    bounds = list(zip(np.log(lowest), np.log(usual * 1000), strict=True))
     bounds[1] = tuple(np.log(_MEMORY_RANGE))
     options = {"maxiter": 12, "eps": 1e-5, "ftol": 1e-6}
     return np.asarray(np.exp(minimize(cost, np.log(start), bounds=bounds, options=options).x))

@@ -14,6 +14,9 @@ import numpy as np
 from .categories import Array
 
 # %% ../../nbs/learning/pooling.ipynb #01cc3f30
+_WIDEST = 25  # times the usual variance: beyond it, a few wild rows are the likelier cause
+
+
 @dataclass(frozen=True)
 class Spread:
     """A covariance `size * pattern`. The `usual` size counts as `firmness` observations of it."""
@@ -27,7 +30,7 @@ class Spread:
         """MacKay's update, from the scores' outer product and what the model expected of it."""
         squares = self.size**2 * np.vdot(self.pattern, seen) + self.firmness * self.usual
         count = self.size * np.vdot(self.pattern, expected) + self.firmness
-        return replace(self, size=float(squares / count))
+        return replace(self, size=min(float(squares / count), _WIDEST * self.usual))
 
 
 def covariance_of(spreads: Sequence[Spread]) -> Array:

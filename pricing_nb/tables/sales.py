@@ -19,7 +19,14 @@ from ..core.results import Result
 from .columns import find_column, require_number, type_columns
 from .names import plain
 from .numbers import same_currency
-from .orders import Ledger, are_line_totals, charges, sold_lines, standard_prices
+from pricing_nb.tables.orders import (
+    Ledger,
+    are_line_totals,
+    charges,
+    mixed_prices,
+    sold_lines,
+    standard_prices,
+)
 from .read import read_table
 from .reading import Reading, name_rows, source_of, unreadable_note
 from pricing_nb.tables.roles import (
@@ -107,8 +114,8 @@ def read_sales(
     if len(runs := improbable_runs(table, keys)):
         notes.append(
             f"{counted(len(runs), 'run')} of weeks without a sale may be stock-outs or delistings "
-            f"({listed(runs['product'].unique())}). They count as zero sales unless "
-            "in_stock says otherwise."
+            f"({listed(runs['product'].unique())}). They are kept as zeros: an in_stock "
+            "column would settle it."
         )
     if alike := usual_spellings(lines["product"]):
         pairs = listed(f"{other} and {code}" for code, other in alike.items())
@@ -205,7 +212,9 @@ def _by_period(
     # With one row a day, a large quantity is a good day and not a bulk order.
     single = "order" in lines or "customer" in lines or lines.duplicated([*keys, "date"]).any()
     if kind == "orders" and single:
-        lines = lines.assign(price=standard_prices(lines, keys))
+        standard = standard_prices(lines, keys)
+        ledger.mixed_prices = mixed_prices(lines, standard, keys)
+        lines = lines.assign(price=standard)
     means = [c for c in ["cost", "competitor_price", *FLAGS, *extra] if c in lines]
     table = added_up(lines, keys, means, [c for c in ("category", "offer") if c in lines])
     listed_revenue = float((table.units * table.price).sum())
@@ -360,6 +369,7 @@ def _record(
     used = "; ".join(f"{role}: {label}" for role, label in roles.items())
     facts = {
         "ledger": ledger.entries,
+        "mixed prices": ledger.mixed_prices,
         "currency": currency,
         "sales": [f"Columns used: {used}.", *notes],
     }
