@@ -7,11 +7,12 @@ __all__ = ['spreads_of', 'add_products']
 
 # %% ../../nbs/demand/evidence.ipynb #68f01d71
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.linalg import block_diag
 
 from .levels import Layer
-from .seasons import PATTERNS
+from .seasons import PATTERNS, YEAR, YEARLY, likeness
 from .terms import Terms
 from ..learning.categories import Array
 from ..learning.drift import summing
@@ -22,7 +23,11 @@ _FIXED = 1e9
 _SHARED = {"shop": 0.4, "category": 0.7, "product": 0.7}  # of the two responses' variance, at first
 
 
-def spreads_of(terms: Terms, weeks: dict[str, Array]) -> Spreads:
+def spreads_of(terms: Terms, dates: pd.DatetimeIndex) -> Spreads:
+    weeks = likeness(dates, dates)
+    # Until a time of year has come twice, nothing can show that it repeats.
+    unseen = YEARLY if (dates[-1] - dates[0]).days < YEAR else ()
+
     def of_terms(level: str, count: int, firmness: float) -> list[Spread]:
         priors, shared = list(terms.priors.items())[:count], _SHARED[level]
         sds = np.array([getattr(prior, level) for _, prior in priors])
@@ -43,7 +48,7 @@ def spreads_of(terms: Terms, weeks: dict[str, Array]) -> Spreads:
             Spread(block_diag(each.pattern, no_weeks), 1, 1, each.firmness) for each in spreads
         ]
         return padded + [
-            Spread(block_diag(no_terms, weeks[name]), sd**2, sd**2, 1)
+            Spread(block_diag(no_terms, weeks[name]), sd**2, sd**2, _FIXED if name in unseen else 1)
             for name, sd in PATTERNS.items()
         ]
 

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from .doubts import odd_zeros
 
 from .counts import linearised, needs_a_sale
+from .doubts import odd_zeros
 from .evidence import add_products, spreads_of
 from .levels import Layer, Level
-from .seasons import PATTERNS, likeness
+from .seasons import PATTERNS
 from .terms import DIPS, Design, Terms
 from ..learning.categories import Array
 from ..learning.drift import summing
@@ -84,7 +84,7 @@ class _Rounds:
         self.untypical = odd_zeros(history.rows, self.series)[0] * 1e12
 
         dates = history.calendar.dates(np.arange(1 - weeks, 1))
-        self.spreads = spreads_of(self.terms, likeness(dates, dates))
+        self.spreads = spreads_of(self.terms, dates)
         self.category = history.category[np.flatnonzero(np.diff(self.product, prepend=-1))]
         self.assumed = np.array([prior.mean for prior in self.terms.priors.values()])
         self.coefficients = np.tile(self.assumed, (len(self.category), 1))

@@ -258,7 +258,11 @@ def _season_doubt(learned: Learned, periods: Array) -> Array:
         + sizes["peak"]
         + sizes["same week"]
     )
-    fresh = sizes["one-off"] + sizes["spell"] * (1 - np.exp(-2 * days / 90))
+    fresh = (
+        sizes["one-off"]
+        + sizes["drift"] * days / YEAR
+        + sizes["spell"] * (1 - np.exp(-2 * days / 90))
+    )
     return np.asarray(
         fresh + 1 / (1 / repeating + years_seen / (sizes["one-off"] + sizes["spell"]))
     )

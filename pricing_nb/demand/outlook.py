@@ -68,8 +68,12 @@ class Outlook:
     def dip(self) -> Array:
         return self.coefficients[DIPS].to_numpy()
 
+    @cached_property
+    def _columns(self) -> dict[str, Array]:
+        return dict(zip(self.coefficients, self.coefficients.to_numpy().T[..., None], strict=True))
+
     def _at(self, term: str) -> Array:
-        return self.coefficients[term].to_numpy()[:, None]
+        return self._columns[term]
 
     def price_effect(self, price: Any) -> Array:
         """The own effect of a regular price, in log units, shaped by row or by row and date."""
