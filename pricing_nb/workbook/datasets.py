@@ -7,6 +7,7 @@ __all__ = ['SIMULATED', 'PUBLIC', 'DATA_VARIABLE', 'PUBLIC_SETS', 'Public', 'fet
 
 # %% ../../nbs/workbook/datasets.ipynb #075e9278
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
@@ -16,6 +17,8 @@ import pandas as pd
 
 from ..core.errors import PricingError, unknown_name
 from ..simulation.catalogue import simulate_catalogue
+from ..simulation.exports import simulate_export
+from ..simulation.listings import simulate_listing_orders, simulate_listings
 from ..simulation.shop import simulate_shop
 from ..simulation.used import simulate_used_bikes
 from ..tables.read import read_table
@@ -25,12 +28,16 @@ SIMULATED, PUBLIC = "simulated:", "public:"
 DATA_VARIABLE = "PRICING_NB_DATA"
 
 # %% ../../nbs/workbook/datasets.ipynb #62b96524
-_SIMULATIONS = {
+_SIMULATIONS: dict[str, Callable[[], pd.DataFrame]] = {
     "catalogue": lambda: simulate_catalogue(1700).items[:1500],
     "new-products": lambda: simulate_catalogue(1700).items[1500:].drop(columns="price"),
     "bikes": lambda: simulate_used_bikes(1240).items[:1200],
     "trade-ins": lambda: simulate_used_bikes(1240).items[1200:].drop(columns="price"),
     "sales": lambda: simulate_shop().sales,
+    "shopify-export": lambda: simulate_export(simulate_shop().shelf),
+    "listings": lambda: simulate_listings().items[:4800],
+    "candidates": lambda: simulate_listings().items[4800:].drop(columns="gmv"),
+    "listing-orders": simulate_listing_orders,
 }
 
 

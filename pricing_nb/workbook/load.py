@@ -13,7 +13,11 @@ from typing import Any
 from ..core.archive import read_archive
 
 # Each kind of model's module, with its `SCHEMA` and `restore`. Only the one needed is imported.
-_MODULES = {"PriceModel": "pricing_nb.prices.model"}
+_MODULES = {
+    "PriceModel": "pricing_nb.prices.model",
+    "DemandModel": "pricing_nb.demand.model",
+    "ListingScorer": "pricing_nb.listings.scorer",
+}
 
 
 def load(path: str | Path) -> Any:
