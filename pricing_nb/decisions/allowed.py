@@ -45,7 +45,7 @@ class Range:
         )
 
     def take(self, rows: Array) -> "Range":
-        ends = (each[rows] for each in (self.low, self.high, self.why_low, self.why_high))
+        ends = self.low[rows], self.high[rows], self.why_low[rows], self.why_high[rows]
         return Range(self.today[rows], self.ladder.take(rows), *ends)
 
     def narrow(self, rule: str, low: Any = np.nan, high: Any = np.nan) -> None:
@@ -148,37 +148,41 @@ def _siblings(shelf: pd.DataFrame, own: pd.DataFrame) -> Array:
     )
 
 
-def _least_change(ranges: Range, settled: Array, cheap: Array, dear: Array) -> Floats:
-    """Each block's allowed price nearest to today's. `settled`: today's needs no proper ending."""
+def _least_changes(ranges: Range, settled: Array, cheap: Array, dear: Array) -> list[Floats]:
+    """The allowed prices nearest to today's: with siblings put in order by cuts, and by rises.
 
-    def nearest(high: Floats, aim: Floats) -> Floats:
-        stays = settled & (ranges.low <= ranges.today) & (ranges.today <= high)
-        rung = ranges.ladder.nearest(aim, ranges.low, high)
+    settled: the blocks whose price today may stay, whatever its ending.
+    """
+
+    def nearest(aim: Floats, low: Floats, high: Floats) -> Floats:
+        rung = ranges.ladder.nearest(aim, low, high)
+        stays = settled & (low <= ranges.today) & (ranges.today <= high)
         stays &= ~(np.abs(rung - aim) < np.abs(ranges.today - aim))
         return np.where(
-            stays, ranges.today, np.where(np.isnan(rung), np.clip(aim, ranges.low, high), rung)
+            stays, ranges.today, np.where(np.isnan(rung), np.clip(aim, low, high), rung)
         )
 
     def passed(values: Floats, source: Array, target: Array, best: Any) -> Floats:
-        bound = np.full(len(values), np.nan)
+        bound = values.copy()
         best.at(bound, target, values[source])
         return bound
 
     # A limit travels one sibling further with each round.
     for _ in cheap:
         before = ranges.low, ranges.high
-        ranges.narrow("not_above", high=passed(ranges.high, dear, cheap, np.fmin))
-        ranges.narrow(
-            "not_above", low=passed(nearest(ranges.high, ranges.low), cheap, dear, np.fmax)
-        )
+        ranges.narrow("not_above", high=passed(ranges.high, dear, cheap, np.minimum))
+        lowest = nearest(ranges.low, ranges.low, ranges.high)
+        needed = passed(lowest, cheap, dear, np.maximum)
+        ranges.narrow("not_above", low=np.where(needed > lowest, needed, np.nan))
         if np.array_equal(before, (ranges.low, ranges.high)):
             break
-    price = nearest(ranges.high, ranges.today)
-    while True:
-        cap = np.fmax(np.fmin(price, passed(price, dear, cheap, np.fmin)), ranges.low)
-        if (cap == price).all():
-            return price
-        price = np.where(cap < price, nearest(cap, cap), price)
+    low, high = ranges.low, ranges.high
+    cut = raised = nearest(ranges.today, low, high)
+    while ((cap := np.maximum(passed(cut, dear, cheap, np.minimum), low)) < cut).any():
+        cut = np.where(cap < cut, nearest(cap, low, cap), cut)
+    while ((least := np.minimum(passed(raised, cheap, dear, np.maximum), high)) > raised).any():
+        raised = np.where(least > raised, nearest(least, least, high), raised)
+    return [cut, raised]
 
 # %% ../../nbs/decisions/allowed.ipynb #6e90f8a9
 @dataclass(frozen=True)
@@ -254,6 +258,7 @@ class Allowed:
     limits: Limits
     ranges: Range  # by block
     anchor: Floats  # by block
+    settled: Array  # by block: whether its price may stay as it ends today
 
 
 def allowed_prices(shelf: pd.DataFrame, rules: Rules) -> Allowed:
@@ -268,7 +273,12 @@ def allowed_prices(shelf: pd.DataFrame, rules: Rules) -> Allowed:
         settled = (blocks @ (today != ranges.today[block]) == 0) | (
             ranges.ladder.down(ranges.today) == ranges.today
         )
-        anchor = _least_change(ranges, settled, *block[pairs].T)
+        anchors = _least_changes(ranges, settled, *block[pairs].T)
+        faults = [
+            (limits.used(each[block], today) > limits.most)[limits.rule != "max_level"].sum()
+            for each in anchors
+        ]
+        anchor = anchors[int(np.argmin(faults))]
         price = anchor[block]
         broken = limits.used(price, today) > limits.most
         if not (full := broken & (limits.rule == "max_changes")).any():
@@ -292,4 +302,4 @@ def allowed_prices(shelf: pd.DataFrame, rules: Rules) -> Allowed:
         },
     }
     free = replace(ranges, ladder=ranges.ladder.without(rungless & (blocks @ off_ladder > 0)))
-    return Allowed(today, block, gave_way, rows.beaten_by, rows.held, limits, free, anchor)
+    return Allowed(today, block, gave_way, rows.beaten_by, rows.held, limits, free, anchor, settled)

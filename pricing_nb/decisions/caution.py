@@ -7,6 +7,7 @@ __all__ = ['CAUTIOUS_STEP', 'BEYOND_SEEN', 'TEST_STEP', 'TO_TEST', 'unknowns', '
 
 # %% ../../nbs/decisions/caution.ipynb #4ea4c605
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -48,7 +49,7 @@ def cautious(allowed: Allowed, shelf: pd.DataFrame, rules: Rules, terms: Terms) 
         replace(allowed.ranges, gave_way={}, beaten_by={}),
     )
     unset = own.max_change.isna()
-    defaults = {
+    defaults: dict[str, tuple[pd.Series, Any, Any]] = {
         "cautious step": (unset, price * (1 - CAUTIOUS_STEP), price * (1 + CAUTIOUS_STEP)),
         "prices seen": (
             unset,

@@ -33,7 +33,7 @@ def to_minor(
 def from_minor(count: ArrayLike, unit: float = 0.01) -> Floats:
     """Minor units as money: the same float as the amount typed by hand."""
     whole = np.asarray(count, dtype=float)
-    return whole / round(1 / unit) if unit < 1 else whole * unit
+    return np.asarray(whole / round(1 / unit) if unit < 1 else whole * unit)
 
 # %% ../../nbs/decisions/profit.ipynb #6ccbde2b
 @dataclass(frozen=True)
@@ -58,13 +58,13 @@ class Terms:
     def revenue(self, price: ArrayLike) -> Floats:
         """Of one unit, without VAT."""
         paid = np.asarray(price, dtype=float)
-        return paid / (1 + _beside(self.vat, paid))
+        return np.asarray(paid / (1 + _beside(self.vat, paid)))
 
     def profit(self, price: ArrayLike) -> Floats:
         """Of one unit, after VAT, cost, fees and shipping."""
         paid = np.asarray(price, dtype=float)
         spent = _beside(self.fee, paid) * paid + _beside(self.cost + self.handling, paid)
-        return self.revenue(paid) - spent
+        return np.asarray(self.revenue(paid) - spent)
 
     def margin(self, price: ArrayLike) -> Floats:
         """Profit as a share of revenue."""

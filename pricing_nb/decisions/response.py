@@ -6,6 +6,7 @@
 __all__ = ['Response', 'Outcome', 'estimates']
 
 # %% ../../nbs/decisions/response.ipynb #374d1b11
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,9 +15,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import exprel
 
+from .allowed import members
 from .profit import Floats, Terms
 
-_DRAWS = 400
+_DRAWS, _SPILLS = 240, 40  # of the elasticities, and of how products take from each other
 _ENDS = (0.05, 0.95)
 
 # %% ../../nbs/decisions/response.ipynb #6f4cfd2f
@@ -37,6 +39,36 @@ class Response:
         # Centred, so that the luck of the draws does not move the estimate.
         doubt = np.minimum(draws - draws.mean(1, keepdims=True), -estimate)
         return cls(outlook, today, outlook.base.mean(1), terms, doubt)
+
+    @cached_property
+    def _drawn(self) -> list[Any]:
+        return list(self.outlook.draws(_SPILLS))
+
+    def _passed(self, way: str, values: Floats) -> Floats:
+        """By the outlook's spill; or, for rows × draws, by its draws in turn."""
+        if values.ndim == 1:
+            return np.asarray(getattr(self.outlook, way)(values))
+        parts = zip(self._drawn, np.hsplit(values, _SPILLS), strict=True)
+        return np.hstack([getattr(each, way)(part) for each, part in parts])
+
+    @cached_property
+    def _memory(self) -> tuple[Any, Any]:
+        """From log prices to each market's level, and from those levels to log units."""
+        market, outlook = pd.factorize(self.outlook.shelf.market)[0], self.outlook
+        share = self.units / np.maximum(np.bincount(market, self.units), 1e-300)[market]
+        strength = outlook.coefficients["memory"].to_numpy() if outlook.terms.memory else 0.0
+        return members(market, share), members(market, strength).T
+
+    def spill(self, own: Floats, step: Floats) -> Floats:
+        """The change in log units by way of the market, from own effects and steps in log price."""
+        level, felt = self._memory
+        return np.asarray(self._passed("spill", self.outlook.pressure(own)) + felt @ (level @ step))
+
+    def credit(self, weights: Floats) -> Callable[[Floats, Floats], Floats]:
+        """Traces `weights @ spill(own, step)` back to the row that causes each part."""
+        level, felt = self._memory
+        taken, remembered = self._passed("spill_back", weights), level.T @ (felt.T @ weights)
+        return lambda own, step: taken * self.outlook.pressure(own) + remembered * step
 
     def own(self, price: Floats) -> Floats:
         """The change in log units from each row's own price."""
@@ -59,7 +91,7 @@ class Response:
         if bent:
             straight = np.log(np.maximum(1 + own * exprel(step), 0.01))
             own = own + np.linspace(0, 1, own.shape[1]) * np.minimum(straight - own, 0)
-        return Outcome(self, price, own, self.outlook.spill(own))
+        return Outcome(self, price, step, own, self.spill(own, step))
 
 # %% ../../nbs/decisions/response.ipynb #e68f8b16
 @dataclass(frozen=True)
@@ -68,6 +100,7 @@ class Outcome:
 
     response: Response
     price: Floats
+    step: Floats
     own: Floats
     spill: Floats
 
@@ -80,7 +113,7 @@ class Outcome:
         response = self.response
         before = response.worth(goal, response.today) * response.units
         alone = (response.worth(goal, self.price) * response.units)[:, None] * np.exp(self.own)
-        others = self.own * response.outlook.spill_back(alone * exprel(self.spill))
+        others = response.credit(alone * exprel(self.spill))(self.own, self.step)
         return alone - before[:, None] + others, others
 
     def total(self, goal: str) -> Floats:

@@ -23,7 +23,7 @@ from ..tables.sources import Source
 
 # %% ../../nbs/decisions/rule_files.ipynb #84c34932
 _HEADERS = {plain(name): name for name in (*RULE_NAMES, "product", "category")} | {"sku": "product"}
-_REMARKS = ("note", "notes", "comment", "name", "title")
+_REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "name", "title")
 
 
 def read_rules(source: Source | pd.DataFrame, **options: Any) -> Rules:
@@ -48,6 +48,10 @@ def read_rules(source: Source | pd.DataFrame, **options: Any) -> Rules:
         sheet.index, cells.rename(columns=names).to_dict("records"), strict=True
     ):
         values = {str(name): cell for name, cell in record.items() if pd.notna(cell) and cell != ""}
+        # As text, a step of 3 is questioned, and not taken for 300%.
+        values |= {
+            name: str(values[name]) for name in ("max_change", "above_competitor") if name in values
+        }
         kind = next((kind for kind in ("product", "category") if kind in values), "shop")
         known = found[kind].setdefault(str(values.get(kind, "")), {})
         try:
@@ -78,7 +82,8 @@ def _read_sheet(source: Source, options: dict[str, Any]) -> pd.DataFrame:
     labels = [
         str(label) for label in read_table(source, **options) if _HEADERS.get(plain(label)) in names
     ]
-    return read_table(source, **{"formats": dict.fromkeys(labels, "text")} | options)
+    options.setdefault("formats", dict.fromkeys(labels, "text"))
+    return read_table(source, **options)
 
 # %% ../../nbs/decisions/rule_files.ipynb #242aa528
 def _scopes(text: str, setting: str) -> dict[str, dict[str, str]]:

@@ -86,6 +86,10 @@ def _typed(name: str, value: Any) -> Any:
         wanted = "yes or no"
     elif name in _SHARES:
         least, limit = _SHARES[name]
+        if isinstance(value, str) and "%" not in value and 1 <= number < limit:
+            raise PricingError(
+                f"{name} is '{value}'. Write {number:g}% or {number:.0%}, whichever you mean."
+            )
         if least <= number < limit:
             return number
         wanted = f"a share such as 0.2 or 20%, from {least:.0%} to under {limit:.0%}"
@@ -255,16 +259,16 @@ def _normalised(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _per_row(rules: Rules, shelf: pd.DataFrame) -> pd.DataFrame:
-    shop, blank = rules.stated(), pd.Series("", index=shelf.index)
-    own = {
-        kind: {name: each.stated() for name, each in scopes.items()}
-        for kind, scopes in [("category", rules.categories), ("product", rules.products)]
-    }
+    # Most rows have no rules of their own, so each distinct case is worked out once.
+    places, scopes = [], [[Rules(), *own.values()] for own in (rules.categories, rules.products)]
+    for kind, own in [("category", rules.categories), ("product", rules.products)]:
+        names = shelf[kind].tolist() if own and kind in shelf else [""] * len(shelf)
+        number = {name: place for place, name in enumerate(own, 1)}
+        places.append(np.array([number.get(str(name), 0) for name in names], dtype=int))
+    case, cases = pd.factorize(places[0] * len(scopes[1]) + places[1])
     rows = [
-        shop | own["category"].get(str(category), {}) | own["product"].get(str(product), {})
-        for category, product in zip(
-            shelf.get("category", blank).tolist(), shelf["product"].tolist(), strict=True
-        )
+        rules.stated() | scopes[0][category].stated() | scopes[1][product].stated()
+        for category, product in zip(*np.divmod(cases, len(scopes[1])), strict=True)
     ]
     blanks = dict.fromkeys(_SWITCHES, False) | dict.fromkeys(_LABELS, "") | {"endings": ()}
     columns = {
@@ -274,11 +278,11 @@ def _per_row(rules: Rules, shelf: pd.DataFrame) -> pd.DataFrame:
     typed = {
         name: pd.Series(values, dtype=kinds.get(name, float)) for name, values in columns.items()
     }
-    table = pd.DataFrame(typed).set_axis(shelf.index)
+    table = pd.DataFrame(typed)
     for ending in {ending for endings in set(table.endings) for ending in endings}:
         if not np.isclose(ending / rules.minor_unit, round(ending / rules.minor_unit), rtol=0):
             raise PricingError(
                 f"No price can end in {ending:g} when minor_unit is {rules.minor_unit:g}. Change "
                 "one."
             )
-    return table
+    return table.take(case).set_axis(shelf.index)

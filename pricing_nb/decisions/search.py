@@ -43,28 +43,28 @@ class Search:
     def _cautious(self) -> Floats:
         return np.quantile(self.response.doubt, [1 - self.confidence, self.confidence], axis=1)
 
-    def _rows(self, price: Floats) -> tuple[Floats, Floats]:
-        """Each row's price in money, and its cautious change in log units."""
+    def _rows(self, price: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each row's price in money, its cautious change in log units, and its step in logs."""
         money = from_minor(price, self.unit)[self.allowed.block]
         step = np.log(money / self.response.today)
-        return money, self.response.own(money) + step * np.where(step > 0, *self._cautious)
+        return money, self.response.own(money) + step * np.where(step > 0, *self._cautious), step
 
     def total(self, goal: str, price: Floats) -> float:
-        money, own = self._rows(price)
-        sold = self.response.units * np.exp(own + self.response.outlook.spill(own))
+        money, own, step = self._rows(price)
+        sold = self.response.units * np.exp(own + self.response.spill(own, step))
         return float(self.response.worth(goal, money) @ sold)
 
     def gains(self, goal: str, price: Floats, options: Floats) -> Floats:
         """Blocks × options: the change in the goal if that block alone left `price`."""
-        response, (money, own) = self.response, self._rows(price)
-        units = response.units * np.exp(response.outlook.spill(own))
-        now = response.worth(goal, money) * units * np.exp(own)
-        spilt = response.outlook.spill_back(now)
-        columns = [
-            response.worth(goal, other) * units * np.exp(effect) - now + spilt * (effect - own)
-            for other, effect in map(self._rows, options.T)
-        ]
-        return np.asarray(self.blocks @ np.column_stack(columns))
+        response, (money, own, step) = self.response, self._rows(price)
+        units = response.units * np.exp(response.spill(own, step))
+        credit = response.credit(response.worth(goal, money) * units * np.exp(own))
+
+        def value(money: Floats, own: Floats, step: Floats) -> Floats:
+            return np.asarray(response.worth(goal, money) * units * np.exp(own) + credit(own, step))
+
+        values = np.column_stack([value(*self._rows(each)) for each in options.T])
+        return np.asarray(self.blocks @ (values - value(money, own, step)[:, None]))
 
     def room(self, price: Floats) -> Floats:
         limits = self.allowed.limits
@@ -75,13 +75,14 @@ class Search:
         return allowed.limits.takes(price[allowed.block], options, allowed.today, allowed.block)
 
     def options(self, price: Floats, spacing: Floats) -> tuple[Floats, Array]:
-        """`price`, the anchor, rungs across the range and around `price`; and which to offer."""
+        """`price`, the anchor, today's, and rungs far and near; and which of them to offer."""
         ranges, anchor = self.ranges, self.allowed.anchor[:, None]
         ladder, low, high = ranges.ladder, ranges.low[:, None], ranges.high[:, None]
         first, last = ladder.rung(ladder.up(low)), ladder.rung(high)
         across = np.round(first + (last - first) * _ACROSS)
         around = ladder.rung(price[:, None]) + spacing[:, None] * _AROUND
-        options = np.c_[price, anchor, ladder.price(np.c_[across, around])]
+        home = np.where(self.allowed.settled, ranges.today, price)
+        options = np.c_[price, anchor, home, ladder.price(np.c_[across, around])]
         trifle = (np.abs(options - anchor) < SMALLEST * anchor) & (
             high - low > 4 * SMALLEST * anchor
         )
@@ -93,6 +94,21 @@ class Search:
         return options, ~np.triu(options[:, :, None] == options[:, None, :], 1).any(1)
 
 # %% ../../nbs/decisions/search.ipynb #a680af1e
+def _fewer(
+    offered: Array, distance: Floats, chosen: Array, promised: Floats, attempt: int
+) -> Array:
+    """After a move that overshot: steps of half the length, or in turn half as many steps."""
+    reach = np.take_along_axis(distance, chosen[:, None], 1)
+    shorter = offered & (distance <= reach / 2)
+    if attempt % 2 == 0 and (can := shorter[:, 1:].any(1, keepdims=True)).any():
+        return np.where(can, shorter, offered & (distance <= reach))
+    movers = np.flatnonzero(chosen)
+    keen = movers[np.argsort(-promised[movers], kind="stable")][: len(movers) // 2]
+    return (
+        np.where(np.isin(np.arange(len(chosen)), keen)[:, None], offered, distance == 0) & offered
+    )
+
+
 def _step(search: Search, price: Floats, spacing: Floats, repair: bool = False) -> Floats | None:
     """Better prices than `price`, if any are found; with `repair`, any within the limits."""
     options, offered = search.options(price, spacing)
@@ -118,7 +134,7 @@ def _step(search: Search, price: Floats, spacing: Floats, repair: bool = False) 
         )
         room = np.r_[room, search.total("profit", price) - search.min_profit]
     known = (options == price[:, None]) | (repair & (options == options.min(1, keepdims=True)))
-    for attempt in range(6):
+    for attempt in range(8):
         if (chosen := choose(np.where(offered, gains, -np.inf), takes, room, known)) is None:
             return None
         better, promised = options[rows, chosen], gains[rows, chosen]
@@ -133,7 +149,7 @@ def _step(search: Search, price: Floats, spacing: Floats, repair: bool = False) 
         elif search.total(search.goal, better) > before:
             return better
         else:
-            offered[(chosen == 0) | (promised <= np.median(promised[chosen > 0])), 1:] = False
+            offered = _fewer(offered, np.abs(options - price[:, None]), chosen, promised, attempt)
     return None
 
 

@@ -146,7 +146,7 @@ def the_upload(study: RepriceStudy) -> Iterator[Any]:
     noted = upload.table.loc[
         upload.table.note != "", ["product", "list_price", "price", "sent", "note"]
     ]
-    formats = {**upload.formats, "list price": study.money}
+    formats: dict[str, Any] = {**upload.formats, "list price": study.money}
     yield Result(
         noted.rename(columns={"list_price": "list price"}),
         upload.title,
@@ -166,7 +166,7 @@ def the_evidence(study: RepriceStudy) -> Iterator[Any]:
     counts = table.evidence.value_counts()
     yield say(
         "The response to price is "
-        f"{', '.join(f'{words[kind]} for {count:,}' for kind, count in counts.items())}."
+        f"{', '.join(f'{words[str(kind)]} for {count:,}' for kind, count in counts.items())}."
     )
     rows = table[(table.evidence != "assumed") & (table.profit > 0)]
     if len(rows):

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from ..decisions.upload import VAT, Upload, prepare_upload
 
 from ..core.errors import PricingError, unknown_name
 from ..decisions.proposal import Proposal
@@ -22,6 +21,7 @@ from ..decisions.repricing import GOALS, reprice
 from ..decisions.rule_files import rules_from_settings
 from ..decisions.rules import Rules
 from ..decisions.trial_design import Trial, design_trial, on_trial
+from ..decisions.upload import VAT, Upload, prepare_upload
 from ..tables.log import append_decisions
 from ..tables.write import write_table
 from .datasets import SIMULATED, read_source
@@ -105,7 +105,8 @@ def save_study(study: RepriceStudy, headline: list[str]) -> None:
         write_table(proposal.findings.table.round(6), out / "margins.csv")
     if upload:
         upload.save(out)
-    if trial := given.trial and study.trial:
+    trial = study.trial if given.trial and isinstance(study.trial, Trial) else None
+    if trial:
         write_table(
             trial.table.filter(["product", "store", "arm", "current_price", "price"]),
             out / "trial.csv",

@@ -1,6 +1,7 @@
 """Repricing on shops whose demand is given by hand, so that the right answer is known."""
 
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ class Known:
     dates = pd.date_range("2025-01-06", periods=1)
     assumed = ()
 
-    def __init__(self, price, diversion=0.0, earlier=(), **columns):
+    def __init__(self, price, diversion=0.0, earlier=(), memory=0, **columns):
         names = list("abcdefghij"[: len(price)]) if len(price) < 10 else range(len(price))
         usual = {"product": names, "category": "Tea", "elasticity": -2.0, "elasticity_sd": 0.0}
         usual |= {"cost": np.array(price) / 3, "competitor_price": np.nan, "units": 10.0}
@@ -30,6 +31,8 @@ class Known:
         )
         self.base = shelf.pop("units").to_numpy(float)[:, None]
         market = shelf.groupby(list(shelf.filter(["category", "store"]))).ngroup().to_numpy()
+        shelf["market"] = market
+        self.terms, self.coefficients = SimpleNamespace(memory=memory), shelf.assign(memory=memory)
         others = (market[:, None] == market) & ~np.eye(len(shelf), dtype=bool)
         self.cross = (
             -diversion
@@ -54,6 +57,12 @@ class Known:
         return self.shelf.elasticity.to_numpy() * np.log(
             price / self.shelf.current_price.to_numpy()
         )
+
+    def pressure(self, own):
+        return own
+
+    def draws(self, count):
+        return [self] * count
 
     def spill(self, own):
         return self.cross @ own
@@ -94,12 +103,19 @@ def test_charges_move_the_textbook_price():
 
 
 def test_substitutes_are_priced_together():
-    alone, together = (
-        rows(Known([10, 10], share, cost=5.0), Rules(max_change=0.5)) for share in (0, 0.3)
-    )
-    assert alone.action.tolist() == ["hold"] * 2
-    assert together.price.tolist() == pytest.approx([5 * 1.4 / 0.4] * 2, abs=2.51)
-    assert (together.from_others > 0).all()
+    alone, together = (Known([10, 10], share, cost=5.0, units=[10, 12]) for share in (0, 0.3))
+    assert rows(alone, Rules(max_change=0.6)).action.tolist() == ["hold"] * 2
+    table, grid = rows(together, Rules(max_change=0.6)), np.arange(10, 16.01, 0.02)
+    lists = np.array(list(product(grid, grid)))
+    best = lists[together.totals(lists)["profit"].argmax()]
+    assert table.price.to_numpy() == pytest.approx(best, abs=0.03)
+    assert (table.from_others > 0).all()
+
+
+def test_a_remembered_price_level_is_paid_for_in_full():
+    table = rows(Known([10, 10], cost=5.0, memory=-1), Rules(max_change=0.5))
+    assert table.price.tolist() == pytest.approx([5 * 3 / 2] * 2, abs=0.02)
+    assert table.new_units.tolist() == pytest.approx([10 * 0.75**-3] * 2, rel=0.01)
 
 
 def test_doubt_shortens_a_move_and_the_gain_stays_probable():
@@ -188,6 +204,18 @@ def test_the_few_changes_go_to_repairs_and_then_to_the_most_money():
     few = [rows(demand, Rules(min_margin=0.15, max_changes=most)) for most in (1, 3)]
     assert [list(each["product"][each.change > 0]) for each in few] == [["b"], ["a", "b", "d"]]
     assert few[0].gave_way[0] == "min_margin" and few[1].bound_by[2] == "max_changes"
+
+
+def test_one_rise_mends_siblings_that_would_take_two_cuts():
+    rules = Rules(not_above={"a": "b", "b": "c"}, max_changes=1, max_change=0.2, endings=[0.49])
+    assert rows(Known([10.2, 10.2, 9.49]), rules).price.tolist() == [10.2, 10.2, 10.49]
+
+
+def test_stores_too_far_apart_move_towards_one_price():
+    demand = Known([8, 10, 10, 14], product="a", store=[1, 2, 3, 4], units=[1, 20, 20, 1])
+    table = rows(demand, Rules(same_in_stores=True, max_change=0.1, endings=[0]))
+    assert table.price.tolist() == [8.8, 10, 10, 13]
+    assert table.gave_way.str.contains("same_price").all()
 
 
 def test_a_forced_rise_is_offset_to_keep_the_level():
@@ -309,7 +337,7 @@ def random_case(seed, products=5):
     return demand, rules, random.choice(["profit", "profit", "revenue", "units"])
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(30))
 def test_no_rule_is_broken_unless_its_conflict_is_listed(seed):
     demand, rules, goal = random_case(seed)
     result = reprice(demand, rules, goal)

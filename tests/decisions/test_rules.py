@@ -18,6 +18,7 @@ from pricing_nb.tables.write import write_table
         ({"max_change": -0.1}, "max_change"),
         ({"max_change": float("nan")}, "max_change"),
         ({"vat": 19}, "vat"),
+        ({"max_change": "3"}, "3% or 300%"),
         ({"floor": "1,299"}, "such as 4.50"),
         ({"floor": 5, "ceiling": 4}, "above the ceiling"),
         ({"cooldown": 1.5}, "whole number"),
@@ -86,6 +87,7 @@ def test_a_sheet_gives_the_rules_that_python_does(tmp_path, name):
         ("product,min_margin\na,0.2\nb,30\n", "row 3.*min_margin"),
         ("product,floor\n" + "".join(f"p{n},2.5\n" for n in range(40)) + "z,ask\n", "'ask'"),
         ("product,floor\na,2\na,3\n", "earlier row"),
+        ("product,max_change\na,2\n", "2% or 200%"),
     ],
 )
 def test_no_rule_of_a_sheet_is_dropped_in_silence(tmp_path, text, message):
