@@ -176,10 +176,12 @@ class Trial(Result):
 def _design_notes(trial: Trial) -> list[str]:
     table, plan = trial.table, trial.plan
     held, changed = table.arm == HELD, is_changed(table)
+    steps = (table.planned_price / table.current_price - 1)[changed]
+    size = " to ".join(dict.fromkeys(f"{step:+.0%}" for step in (steps.min(), steps.max())))
     sought = f"a change of {plan.effect:+.1%} in {plan.goal}"
     notes = [
-        f"Change {counted((changed & ~held).sum(), 'price')} on {plan.start}, and hold back "
-        f"{(changed & held).sum():,}: those in {table.group[held].nunique():,} of "
+        f"Change {counted((changed & ~held).sum(), 'price')} by {size} on {plan.start}, and hold "
+        f"back {(changed & held).sum():,}: those in {table.group[held].nunique():,} of "
         f"{table.group.nunique():,} {GROUPS_BY[plan.by]}, drawn at random."
     ]
     if trial.power >= POWER:
@@ -195,7 +197,7 @@ def _design_notes(trial: Trial) -> list[str]:
             else "could miss even a doubling"
         )
         notes.append(
-            f"This trial is unlikely to settle the question. In {counted(plan.weeks, 'week')} it "
+            f"This trial may well leave the question open. In {counted(plan.weeks, 'week')} it "
             f"finds {sought} in {trial.power:.0%} of rehearsals on past sales, and {reach}. "
             + (
                 f"It needs {enough.min()} weeks."

@@ -21,8 +21,9 @@ from .price_list import keys_of, price_list
 from .profit import Terms, from_minor, to_minor
 from .rules import Rules
 from .trial_statistics import FEWEST_GROUPS
-from .trial_totals import rows_in
+from .trial_totals import is_weekly, rows_in
 from ..demand.history import ALL_PRODUCTS
+from ..demand.regular import regular_prices
 from ..tables.cells import TEXT
 
 # %% ../../nbs/decisions/trial_groups.ipynb #a26bf85a
@@ -38,21 +39,25 @@ _FOR_THE_CHECKER = [
 
 
 def shelf_in(sales: pd.DataFrame) -> pd.DataFrame:
-    """Each product and store as it last stood. Of the last prices paid, the highest is regular."""
+    """Each product and store as it last stood, at its regular price."""
     keys = keys_of(sales)
-    recent = sales[sales.date > sales.date.max() - pd.Timedelta(weeks=13)].sort_values("date")
-    if "regular_price" not in recent:
-        last = recent.groupby(keys, observed=True).tail(3)
-        recent = recent.assign(
-            regular_price=last.groupby(keys, observed=True).price.transform("max")
-        )
+    recent = sales[sales.date > sales.date.max() - pd.Timedelta(weeks=13)]
+    recent = recent[recent.price > 0].sort_values([*keys, "date"], ignore_index=True)
+    if recent.empty:
+        raise PricingError("The last 13 weeks of sales have no price. Check the export.")
+    series, days = (
+        recent.groupby(keys, observed=True, dropna=False).ngroup().to_numpy(),
+        7 if is_weekly(sales.date) else 1,
+    )
+    inferred = pd.Series(regular_prices(recent.price.to_numpy(float), series, days))
+    recent["regular_price"] = recent.get("regular_price", inferred).fillna(inferred)
     known = recent.filter([*keys, "category", "regular_price", "cost", "competitor_price"])
     shelf: pd.DataFrame = known.groupby(keys, as_index=False, observed=True).last()
     return shelf.rename(columns={"regular_price": "current_price"})
 
 
 def _stepped(shelf: pd.DataFrame, step: float, rules: Rules) -> pd.Series:
-    """Each price moved by about `step`, or NaN where the rules forbid that."""
+    """Each price moved by about `step`, or NaN where that breaks a rule or cuts into a loss."""
     unit, today = rules.minor_unit, shelf.current_price
     aim, far = (to_minor(today * (1 + share), unit) for share in (step, 2 * step))
     near = to_minor(today, unit) + np.sign(step)
@@ -61,7 +66,8 @@ def _stepped(shelf: pd.DataFrame, step: float, rules: Rules) -> pd.Series:
         from_minor(ladder.nearest(aim, np.minimum(near, far), np.maximum(near, far)), unit)
     )
     breaches = check_prices(shelf, prices.fillna(today), rules)
-    return prices.mask(prices.index.isin(breaches.row))
+    losing = (Terms.of(shelf, rules).profit(prices) < 0) & (step < 0)
+    return prices.mask(prices.index.isin(breaches.row) | losing)
 
 
 def with_plan(shelf: pd.DataFrame, prices: Any, step: float, rules: Rules) -> pd.DataFrame:

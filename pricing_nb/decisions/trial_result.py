@@ -44,14 +44,17 @@ def _sightings(sales: pd.DataFrame, trial: Trial) -> pd.DataFrame:
     )
     sold, own = sales[kept], table.iloc[row[kept]]
     price = sold.get("regular_price", sold.price).fillna(sold.price).to_numpy(float)
-    way = (price - own.current_price) / (own.planned_price - own.current_price)
+    step = own.planned_price - own.current_price
+    way, paid = ((each - own.current_price) / step for each in (price, sold.price.to_numpy(float)))
+    # A recent cut may be on record as a promotion, and is live all the same.
+    new = ((way - 1).abs() < 0.5) | ((paid - 1).abs() < 0.5)
     return pd.DataFrame(
         {
             "week": week[kept],
             "arm": own.arm,
             "seen": price,
-            "new": (way - 1).abs() < 0.5,
-            "old": way.abs() <= 0.5,
+            "new": new,
+            "old": ~new & (way.abs() <= 0.5),
         }
     )
 

@@ -133,16 +133,16 @@ def earlier_years(study: TrialStudy) -> Iterator[Any]:
 def the_plan(study: TrialStudy) -> Iterator[Any]:
     trial, plan = study.trial, study.trial.plan
     table, drawn = trial.table, {"store": "store", "product": "product"}.get(plan.by, "category")
-    held = table[table.arm == HELD]
+    held, unchanged = table[table.arm == HELD], int((~is_changed(table)).sum())
     names = held.get(drawn, held["product"])
     if plan.by == "category in store":
         names = names + " in " + held.store
     yield say(
         *(trial.notes[:2] if study.result else []),
-        f"Held back: {listed(names.dropna().unique(), 12)}.",
-        f"Each group is judged against what was usual for it, going by {plan.yardstick}. The "
-        f"totals include {counted(int((~is_changed(table)).sum()), 'unchanged price')} beside the "
-        "changed ones, as sales may move between them.",
+        f"The {GROUPS_BY[plan.by]} held back: {listed(names.dropna().unique(), 12)}.",
+        f"Each group is judged against what was usual for it, going by {plan.yardstick}.",
+        f"The totals include {counted(unchanged, 'unchanged price')}, as sales may move to or "
+        "from them." * bool(unchanged),
     )
     if (trial.lengths.detectable < 10).any():
         yield trial.plot()

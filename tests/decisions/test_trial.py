@@ -17,6 +17,7 @@ from pricing_nb.decisions.trial_design import (
 )
 from pricing_nb.decisions.trial_result import measure_trial
 from pricing_nb.decisions.trial_statistics import blocks_of, compare_arms, draw
+from pricing_nb.demand.model import DemandModel
 from pricing_nb.simulation.shop import simulate_shop
 
 
@@ -134,7 +135,7 @@ def test_the_draw_repeats_with_its_seed_and_keeps_the_rules(shop, trial):
 def test_a_smaller_effect_takes_longer(shop):
     large, small, tiny = (design_trial(shop.sales, effect=effect) for effect in (0.2, 0.1, 0.005))
     assert large.weeks < small.weeks and small.power >= 0.8 > tiny.power
-    assert "unlikely to settle" in tiny.notes[1]
+    assert "leave the question open" in tiny.notes[1]
 
 
 def test_early_looks_are_stricter_and_late_weeks_are_not_counted(shop, trial, sales):
@@ -160,6 +161,21 @@ def test_a_late_or_partial_upload_is_noticed(shop, trial):
     astray = result.live[result.live.status == "still at the old price"]
     assert set(astray["product"]) == {trial.table["product"][0]}
     assert "Not priced as planned" in " ".join(result.notes)
+
+
+def test_a_cut_is_live_even_if_it_is_on_record_as_a_promotion(shop):
+    trial = design_trial(shop.sales.drop(columns="regular_price"), step=-0.1, weeks=3)
+    assert (trial.table.current_price == shop.shelf.price).mean() > 0.9
+    cuts = 1 - trial.table.price / shop.shelf.price
+    live = measure_trial(trial, shop.after(discount=cuts, weeks=3).sales).live
+    assert live.status.isin(["as planned", "no sales"]).all()
+
+
+def test_the_model_sets_the_effect_to_look_for(shop):
+    demand = DemandModel().fit(shop.sales)
+    trial = design_trial(demand, step=0.1, goal="units")
+    truth = shop.expected_units(shop.shelf.price * 1.1).sum() / shop.expected_units().sum() - 1
+    assert 1.2 * truth < trial.plan.effect < 0.3 * truth and trial.power >= 0.8
 
 
 def test_the_form_of_the_sales_does_not_matter(trial, sales, tmp_path):
