@@ -226,12 +226,33 @@ _ROUNDS = 8
 
 
 def _shared_noise(rounds: _Rounds) -> Array:
+    """Chosen so that the fitted means add up to the units sold, in promoted weeks and in others."""
     if not rounds.stores:
         return np.zeros(2)
-    lift, luck = rounds.lift - rounds.lift.mean(), np.exp(rounds.luck.clip(-3, 3))
-    slope = np.clip(lift @ luck / luck.mean() / (lift @ lift + 10), 0, 0.3)
-    level = np.log(np.mean(luck * np.exp(-slope * rounds.lift)))
+    sold = np.bincount(rounds.cell, np.exp(rounds.log_mean) / rounds.silence)
+    typical = sold * np.exp(-rounds.luck)
+    # Each product counts alike, or one giant would set the lift of all.
+    weight = 1 / np.bincount(rounds.cell_product, typical)[rounds.cell_product]
+    slopes = np.linspace(0, 0.3, 31)[:, None]
+    tilted = weight * typical * np.exp(slopes * rounds.lift)
+    best = np.abs(
+        tilted @ rounds.lift / tilted.sum(1) - np.average(rounds.lift, weights=weight * sold)
+    ).argmin()
+    level, slope = np.log(weight @ sold / tilted[best].sum()), slopes[best, 0]
     return np.array([max(2 * level, rounds.products.noise[0] / 2), 2 * slope / (1 + slope)])
+
+
+def _at_todays_price(found: Estimates, design: Design) -> Estimates:
+    """From here on the elasticity is the one at today's price, and the bend has done its work."""
+    bend, mean, variance = (
+        list(design.terms.priors).index("bend"),
+        found.mean.copy(),
+        found.variance.copy(),
+    )
+    # A curve may flatten, but the bend must not turn it round.
+    mean[:, 0] += np.minimum(mean[:, bend] * design.climb, 0.7 * np.abs(mean[:, 0]))
+    variance[:, 0] += (variance[:, bend] + mean[:, bend] ** 2) * design.climb**2
+    return Estimates(mean, variance)
 
 
 def fit_demand(design: Design) -> Fit:
@@ -251,7 +272,7 @@ def fit_demand(design: Design) -> Fit:
     categories = estimates(posterior.groups.mean, posterior.groups.covariance)
     variance = categories.variance[rounds.category]
     variance[:, :leading] = posterior.members.covariance.diagonal(0, 1, 2)
-    products = Estimates(rounds.coefficients * stretch, variance)
+    products = _at_todays_price(Estimates(rounds.coefficients * stretch, variance), design)
     information = rounds.evidence.members.diagonal(0, 1, 2).clip(1e-9)
     shop, category = (
         np.array([each.size for each in level[-len(PATTERNS) :]])

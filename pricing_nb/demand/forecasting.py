@@ -159,7 +159,6 @@ class Prediction:
     mean: Array
     basket: Array
     doubt: Array
-    is_new: Array
 
     def table(self, level: float) -> pd.DataFrame:
         shares = {"median": 0.5, "low": (1 - level) / 2, "high": (1 + level) / 2}
@@ -172,7 +171,8 @@ class Prediction:
 
 def predict(learned: Learned, future: pd.DataFrame) -> Prediction:
     fit, keys, terms = learned.fit, learned.history.keys, learned.fit.terms
-    rows = _planned(learned, future)
+    if (rows := _planned(learned, future)).empty:
+        return Prediction(*np.empty((3, 0)))
     periods = np.arange(1, rows.period.max() + 1)
     usual = learned.usual_drivers(periods)
     shelf = _Shelf(
@@ -245,7 +245,7 @@ def predict(learned: Learned, future: pd.DataFrame) -> Prediction:
         + fit.shared_noise[0]
         + shared
     )
-    return Prediction(each.base[:, 0] * np.exp(effect), noisiness * fit.noise[0], doubt, is_new)
+    return Prediction(each.base[:, 0] * np.exp(effect), noisiness * fit.noise[0], doubt)
 
 
 def _season_doubt(learned: Learned, periods: Array) -> Array:

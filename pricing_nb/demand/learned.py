@@ -98,7 +98,10 @@ class Learned:
         if fit.store_level:
             parts += fit.store_level.ahead(series, periods)
         level, coming, unsure = parts
-        return fit.start[:, None] + level + fit.shared_noise[0] / 2, coming + unsure
+        # A level that may wander has a higher mean. Where it wanders much, that is products dying.
+        return fit.start[:, None] + level + (
+            coming.clip(0, 0.1) + fit.shared_noise[0]
+        ) / 2, coming + unsure
 
     def usual_drivers(self, periods: Array) -> pd.DataFrame:
         """Each driver at the same time of earlier years, or else its mean."""

@@ -43,6 +43,7 @@ _PRIORS = {
     "rival": Prior(0, 0.01, 0.15, 0.2),
     "driver": Prior(0, 0.2, 0.05, 0.03),
     "offer": Prior(0, 0.3, 0.1),
+    "bend": Prior(-0.5, 2.5, 1.0),
     "fade": Prior(0.1, 0.25, 0.08),
     **{name: Prior(0.1 / lag**2, 0.1 / lag, 0.04 / lag) for lag, name in enumerate(DIPS, 1)},
     "spill": Prior(0.2, 0.2, 0.1),
@@ -68,7 +69,7 @@ class Terms:
         """In column order: those that vary by product come first."""
         names = ["regular", "discount", *self.promotion_drivers, *["competitor"] * self.competitor]
         names += [*self.rival_terms, *self.wave_terms, *(f"driver:{name}" for name in self.scales)]
-        names += [*(f"offer:{name}" for name in self.offers), "fade", *DIPS, "spill"]
+        names += [*(f"offer:{name}" for name in self.offers), "bend", "fade", *DIPS, "spill"]
         names += ["memory"] * bool(self.memory)
         priors = {name: _PRIORS[name.partition(":")[0]] for name in names}
         # With no categories there is no reason to think that two products compete.
@@ -192,6 +193,10 @@ class Design:
         self._fixed = {"regular": against_today("regular_price")} | self._promotion
         self._fixed |= {name: wave[period - period.min()] for name, wave in waves(dates).items()}
         self._fixed |= terms.of_drivers(rows)
+        # Elasticities are pooled at each product's usual price. Today's is `climb` above it.
+        regular, product = self._fixed["regular"], history.product
+        self.climb = -np.bincount(product, regular) / np.bincount(product)
+        self._fixed["bend"] = regular * (regular / 2 + self.climb[product])
         if terms.competitor:
             self._fixed["competitor"] = against_today("competitor_price")
         if terms.memory:
