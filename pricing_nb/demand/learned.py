@@ -163,6 +163,8 @@ class Learned:
             history.period[history.last] == 0
         )
         size, age = design.size * self.on_sale, (design.age[history.last] + 1) * running
+        # A product in decline hands its neighbours what it sells now, not what it once did.
+        selling = np.exp(log_base[:, 0]) * self.on_sale
         return Outlook(
             self.shelf,
             history.calendar.dates(periods),
@@ -173,7 +175,7 @@ class Learned:
             pd.DataFrame(
                 {
                     "size": size,
-                    "pull": pull_of(size, design.market),
+                    "pull": pull_of(selling, design.market),
                     "rank": design.rank,
                     "age": age,
                 }

@@ -12,7 +12,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from .views import CANNOT_TELL, Curve, curve_of, elasticity_table
 from sklearn.base import BaseEstimator
 
 from ..core.archive import write_archive
@@ -25,6 +24,7 @@ from .learned import Learned
 from .outlook import Outlook
 from .seasons import YEAR
 from .terms import Design, terms_of
+from .views import CANNOT_TELL, Curve, curve_of, elasticity_table
 from ..learning.fitted import UnfittedError
 from ..learning.intervals import check_level
 from ..tables.columns import require_date
@@ -90,7 +90,7 @@ class DemandModel(BaseEstimator):
         prices: Sequence[float] | None = None,
         level: float = 0.9,
     ) -> Curve:
-        """Units, revenue and profit over the regular price, in an average period of the next month."""
+        """Units, revenue and profit over the regular price, a period, in the next four weeks."""
         check_level(level)
         outlook = self.outlook(self._learned.history.calendar.count(28))
         return curve_of(self._learned, outlook, product, store, prices, level)
