@@ -12,19 +12,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .baselines import LastWeeks, LastYear, LogLog
-from .boosted import PoissonLightGBM, ScreenedXGBoost
-from .lstm import PublishedLSTM, WindowedLSTM, require_keras
-from .origins import SCORE_FORMATS, Course, Run, run, score_table
-from .sarimax import Sarimax
 
 from ..core.errors import PricingError, unknown_name
 from ..core.results import Result
 from ..core.style import BLUE, GREY, ORANGE, figure, short
+from .baselines import LastWeeks, LastYear, LogLog
+from .boosted import PoissonLightGBM, ScreenedXGBoost
+from .lstm import PublishedLSTM, WindowedLSTM, require_keras
 from .methods import Forecaster, curve_of, series_of
 from .model import DemandModel
+from .origins import SCORE_FORMATS, Course, Run, run, score_table
 from .panel import Panel
 from .ridge import RidgeDemand
+from .sarimax import Sarimax
 from ..learning.intervals import check_level
 from ..tables.names import entries_in
 
@@ -56,7 +56,8 @@ def contestants(models: Models, course: Course) -> tuple[dict[str, Forecaster], 
     known = {name.casefold(): [name] for name in METHODS} | _SETS
     found: dict[str, Forecaster] = {}
     notes = []
-    for asked in map(str, entries_in(models) if isinstance(models, str) else models):
+    names = entries_in(models.replace(",", ";")) if isinstance(models, str) else models
+    for asked in map(str, names):
         if asked.casefold() not in known:
             raise unknown_name("model", asked, [*_SETS, *METHODS])
         for name in known[asked.casefold()]:
@@ -73,12 +74,11 @@ def contestants(models: Models, course: Course) -> tuple[dict[str, Forecaster], 
     return found, notes
 
 
-def affordable(course: Course, models: Mapping[str, Forecaster]) -> int:
+def affordable(course: Course, models: Mapping[str, Forecaster], rows_a_period: int = 1) -> int:
     """The number of series that keeps a backtest of these models short."""
     if any(isinstance(model, Sarimax | PublishedLSTM) for model in models.values()):
         return _MOST_SLOW_SERIES
-    days = (course.rows.date.max() - course.rows.date.min()).days
-    return max(_MOST_ROWS // (course.calendar.count(days) + 1), 1)
+    return course.series_in(_MOST_ROWS // rows_a_period)
 
 # %% ../../nbs/demand/backtest.ipynb #cddcb9bf
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -195,9 +195,7 @@ def backtest_demand(
     check_level(level)
     course = Course.of(sales, drivers, origins, horizon)
     chosen, notes = contestants(models, course)
-    if series != "all":
-        most: Any = affordable(course, chosen) if series is None else series
-        course = course.best_sellers(most)
+    course = course.best_sellers(series, affordable(course, chosen))
     done = run(course, chosen, level)
     table = score_table(done).sort_values("wape", kind="stable", ignore_index=True)
     reading = (

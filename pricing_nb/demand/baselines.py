@@ -78,7 +78,7 @@ def from_logs(
 class LogLog(Method):
     """For each series, log units on log price, promotions, drivers and the season."""
 
-    _half_life, _penalty = YEAR, 0.3
+    _half_life, _penalty = YEAR / 2, 0.5
 
     def _learn(self, panel: Panel) -> None:
         grids, logs = regressors(panel), logged(panel)

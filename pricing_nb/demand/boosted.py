@@ -47,7 +47,6 @@ class PoissonLightGBM(Boosted):
         import lightgbm
 
         factors, units, _ = self._examples(panel)
-        self.factors_ = list(factors)
         # A label with few rows each would be learned by heart.
         labels = [name for name in panel.labels if len(units) > 300 * factors[name].nunique()]
         self.factors_ = [name for name in factors if name in labels or name not in panel.labels]
@@ -59,17 +58,17 @@ class PoissonLightGBM(Boosted):
         )
         settings = {
             "objective": "poisson",
-            "learning_rate": 0.08,
+            "learning_rate": 0.12,
             "num_leaves": int(np.clip(len(units) // 600, 8, 63)),
             "min_data_in_leaf": 30,
-            "feature_fraction": 0.7,
+            "feature_fraction": 0.5,
             "max_bin": 63,
             "max_delta_step": 2,
             "force_col_wise": True,
             "deterministic": True,
             "verbose": -1,
         }
-        self.model_ = lightgbm.train(settings, rows, int(np.clip(2 * len(units) ** 0.5, 60, 500)))
+        self.model_ = lightgbm.train(settings, rows, int(np.clip(2 * len(units) ** 0.5, 60, 400)))
 
     def _predict(self, panel: Panel, cells: Cells, level: float) -> dict[str, Array]:
         factors = self._factors(panel, cells)

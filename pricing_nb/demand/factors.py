@@ -9,8 +9,8 @@ __all__ = ['at_cells', 'others_mean', 'price_grids', 'driver_grids', 'calendar_g
 # %% ../../nbs/demand/factors.ipynb #44aa240c
 import numpy as np
 import pandas as pd
-from .panel import Cells, Panel, earlier, trailing
 
+from .panel import Cells, Panel, earlier, trailing
 from .seasons import YEAR, waves
 from ..learning.categories import Array
 from ..learning.drift import summing
@@ -33,11 +33,13 @@ def price_grids(panel: Panel) -> dict[str, Array]:
     on, regular = panel.promoted, panel["regular_price"]
     run = on.cumsum(1)
     run -= np.maximum.accumulate(np.where(on, 0, run), 1)
+    price = np.log(panel["price"] / panel.usual(regular)).round(9)
     grids = {
-        "price": np.log(panel["price"] / panel.usual(regular)).round(9),
+        "price": price,
         "regular price": np.log(regular / panel.usual(regular)).round(9),
         "discount": panel.discount,
         "promotion length": np.clip(run - 1, 0, 8),
+        "others' price": others_mean(price, panel.market),
         "others' discount": others_mean(panel.discount, panel.market),
         **{f"discount {lag} back": earlier(panel.discount, lag) for lag in (1, 2, 3)},
         **{name: panel[name] for name in panel.promotions},

@@ -76,9 +76,16 @@ class Course:
     def keys(self) -> list[str]:
         return [name for name in ("product", "store") if name in self.rows]
 
-    def best_sellers(self, most: int, whole_markets: bool = False) -> Self:
-        """The `most` series with the highest sales. `whole_markets` keeps categories together."""
-        require_count("series", most)
+    def series_in(self, rows: int) -> int:
+        """How many series of full length make that many rows."""
+        days = (self.rows.date.max() - self.rows.date.min()).days
+        return max(rows // (self.calendar.count(days) + 1), 1)
+
+    def best_sellers(self, most: Any, default: int = 1, whole_markets: bool = False) -> Self:
+        """The `most` series by sales, or "all". `whole_markets` keeps categories together."""
+        if most == "all":
+            return self
+        require_count("series", most := default if most is None else most)
         rows, early = self.rows, self.rows.date < self.origins[0]
         series = rows.groupby(self.keys).ngroup()
         if series.nunique() <= most:

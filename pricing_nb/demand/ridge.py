@@ -50,7 +50,7 @@ class Volumes:
         return np.asarray(self.own * (self.volumes(discounts) > 0))
 
     def gradient(self, discounts: Any, weights: Any) -> Array:
-        """Of `weights @ volumes(discounts)` by each discount, with the effects on other products."""
+        """Of `weights @ volumes(discounts)` by each discount, effects on others included."""
         live = weights * (self.volumes(discounts) > 0)
         return np.asarray(live * self.own + self._others(live * self.cross))
 
@@ -69,7 +69,7 @@ class RidgeDemand(Method):
 
     def _factors(self, panel: Panel, cells: Cells) -> pd.DataFrame:
         grids = price_grids(panel) | driver_grids(panel) | waves(panel.dates)
-        del grids["price"]  # it is the regular price and the discount together
+        del grids["price"], grids["others' price"]  # discounts are in them, and have own factors
         grids |= {f"month {month}": panel.dates.month == month for month in range(1, 13)}
         plain = np.where(panel.promoted, np.nan, panel["units"]) / self.average_[:, None]
         origin = origins_of(panel, cells, self.horizon)
