@@ -171,7 +171,7 @@ class ListingBoard(Result):
             for axes, name in zip(grid[0], names, strict=True):
                 both = pd.DataFrame({"score": self.scores[name].to_numpy(), "gmv": self.gmv})
                 tenths = both.groupby(np.ceil(10 * both["score"].rank(pct=True))).mean()
-                axes.scatter(*both.to_numpy().T, s=6, alpha=0.3, color=GREY, linewidths=0)
+                axes.scatter(*both.to_numpy().T, s=8, alpha=0.6, color=GREY, linewidths=0)
                 axes.plot(
                     *tenths.to_numpy().T,
                     "o-",

@@ -41,6 +41,10 @@ def powers(columns: Sequence[Array], degree: int) -> Array:
     return np.array([column**power for column in columns for power in range(1, degree + 1)]).T
 
 
+def _digits(weight: float) -> str:
+    return f"{weight:,.0f}" if weight >= 100 else f"{weight:.3g}"
+
+
 @dataclass
 class Formula:
     """`weights` has a row for each feature and a column for each power."""
@@ -64,7 +68,8 @@ class Formula:
 
     def __repr__(self) -> str:
         terms = [
-            f"{'−' if weight < 0 else '+'} {abs(weight):.3g} × {name}{['', '²', '³', '⁴'][power]}"
+            f"{'−' if weight < 0 else '+'} {_digits(abs(weight))} × "
+            f"{name}{['', '²', '³', '⁴'][power]}"
             for name, weights in zip(self.features, self.weights, strict=True)
             for power, weight in enumerate(weights)
             if weight

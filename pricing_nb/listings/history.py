@@ -13,8 +13,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ..core.errors import PricingError, counted, listed, unknown_name
+from ..learning.text import Words
 from ..tables.columns import find_column
 from ..tables.names import entries_in, matching, plain
 from ..tables.orders import Ledger, charges, sold_lines
@@ -156,6 +158,32 @@ def _features(
     parts = [pd.DataFrame(part).reindex(products) for part in (described, amounts, ages)]
     return pd.concat([parts[0], parts[1].fillna(0).round(2), parts[2]], axis=1)
 
+# %% ../../nbs/listings/history.ipynb #e5b44635
+def _from_similar(table: pd.DataFrame) -> dict[str, Any]:
+    described = table[[name for name in ("title", "category") if name in table]].fillna("")
+    texts = [" ".join(row).casefold() for row in described.to_numpy(object)]
+    words = Words.learn(texts, ["words"]).weigh(texts)[0] if described.size else {}
+    if not words:
+        return {}
+    weights = words["words"].astype(float).power(2)
+    weights = weights @ sparse.diags_array(
+        weights.sum(axis=0) ** -0.5
+    )  # or common words drown the rest
+
+    def around(values: pd.Series) -> Any:
+        """The sum over the other listings by likeness, and a little of the average to steady it."""
+        own = values.to_numpy()
+        others = weights @ (weights.T @ own) - weights.power(2).sum(axis=1) * own
+        return others + 0.1 * own.mean() + 1e-9
+
+    usual, recent = table["domestic_pace"], table["domestic_recent_pace"]
+    return {
+        "similar_trend": np.round(around(recent**0.5) / around(usual**0.5), 3),
+        "similar_export_pace": np.round(
+            recent * around(table["international_pace"]) / around(usual), 2
+        ),
+    }
+
 # %% ../../nbs/listings/history.ipynb #6a9ac6d5
 def _date(given: Any) -> pd.Timestamp:
     try:
@@ -249,6 +277,7 @@ def listing_table(
     tables = []
     for date in cutoffs:
         table = _features(sales.between(start, date), date, (date - start).days, history, horizon)
+        table = table.assign(**_from_similar(table))
         later = (
             sales.between(date, date + _days(horizon))
             .query("wanted")

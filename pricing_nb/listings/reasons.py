@@ -101,8 +101,12 @@ class Summary(Result):
 def summary(known: Expectation) -> Summary:
     moves = np.abs(attribute(known.of_table, known.references, known.references)[1]).mean(axis=0)
     weights = dict(zip(known.references, moves / max(moves.sum(), 1e-300), strict=True))
+    remarks = dict.fromkeys(known.features.seasonal, "gives the season") | known.columns.reasons
+    remarks |= dict.fromkeys(
+        known.features.prices[1:], f"is held against {known.features.prices[0]}"
+    )
     rows = [
-        (name, role, weights.get(name), known.columns.reasons.get(name, ""))
+        (name, role, weights.get(name), remarks.get(name, ""))
         for name, role in known.columns.roles.items()
     ]
     table = pd.DataFrame(rows, columns=["column", "role", "weight", "remark"])

@@ -90,6 +90,7 @@ class Selection(Result):
     gain_low: float = 0
     gain_high: float = 0
     money: Money = field(default_factory=Money)
+    doubts: list[str] = field(default_factory=list)
 
     def plot(self) -> Any:
         """The expected gain as listings are added, the chosen ones first."""
@@ -164,22 +165,40 @@ def select(known: Expectation, X: Any, terms: Terms) -> Selection:
         for each in known.spread.range(expected[chosen], terms.level, margins[chosen], terms.drift)
     )
     notes = []
+
+    def about(amount: float) -> str:
+        return money.short(round(amount, 0 if abs(amount) >= 100 else 2))
+
     if chosen.any():
         notes.append(
-            f"They are expected to sell {money(gmv)} ({100 * terms.level:g}% range: {money(low)} "
-            f"to {money(high)}). After {money(paid)} in fees, that leaves a gain of {money(gain)} "
-            f"({money(least)} to {money(most)})."
+            f"They are expected to sell {about(gmv)} ({100 * terms.level:g}% range: {about(low)} "
+            f"to {about(high)}). After {money.short(round(paid, 2))} in fees, that leaves a gain "
+            f"of {about(gain)} ({about(least)} to {about(most)})."
         )
     if (left := (gains > 0) & ~chosen).any():
         notes.append(
             f"The limit leaves out {counted(left.sum(), 'listing')} that would also earn the fee, "
-            f"with an expected gain of {money(gains[left].sum())} in all."
+            f"with an expected gain of {about(gains[left].sum())} in all."
         )
     elif not chosen.any():
         notes.append("No listing is expected to earn its fee.")
     title = f"List {chosen.sum():,} of {counted(len(X), 'listing')}"
     formats = dict.fromkeys(ours.columns, money)
-    notes += _doubts(known, X, typed)
+    notes += (doubts := _doubts(known, X, typed))
     return Selection(
-        table, title, notes, formats, 10, scored, gmv, low, high, paid, gain, least, most, money
+        table,
+        title,
+        notes,
+        formats,
+        10,
+        scored,
+        gmv,
+        low,
+        high,
+        paid,
+        gain,
+        least,
+        most,
+        money,
+        doubts,
     )
