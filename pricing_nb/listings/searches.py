@@ -6,16 +6,20 @@
 __all__ = ['Loss', 'SEARCHES', 'fit_formula']
 
 # %% ../../nbs/listings/searches.ipynb #b6b5644f
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from .formulas import Formula, Moments, numbers_of, powers
+import pandas as pd
 from scipy import optimize
 
 from ..core.errors import PricingError, unknown_name
 from ..learning.categories import Array
+from ..learning.roles import role_of
 from .columns import known_gmv
+from .formulas import Formula, Moments, numbers_of, powers
+from .giveaways import giveaways
 from .measures import TOP, check_top
 from ..tables.columns import find_column
 from ..tables.names import hint_of
@@ -78,6 +82,20 @@ def _check(degree: int, method: str, goal: str, terms: int) -> None:
         raise PricingError("A formula takes at least one column of numbers. Name some in features.")
 
 
+def _honest_numbers(X: pd.DataFrame, gmv: Array) -> list[str]:
+    numeric = [
+        name for name in X.columns if X[name].dtype.kind in "iufb" and hint_of(name) != "identifier"
+    ]
+    numeric = [name for name in numeric if role_of(X[name].iloc[:100_000]) != "identifier"]
+    for name, sign in giveaways(X[numeric], gmv).items():
+        warnings.warn(
+            f"'{name}' seems to give the GMV away: {sign}. To use it, name it in features.",
+            stacklevel=3,
+        )
+        numeric.remove(name)
+    return numeric
+
+
 def fit_formula(
     X: Any,
     y: Any,
@@ -92,18 +110,14 @@ def fit_formula(
 ) -> Formula:
     """The polynomial score that does best on these rows. It prints itself, and has `predict`.
 
-    features: columns of numbers; by default all but the identifiers. A blank counts as zero.
+    features: columns of numbers; by default all but identifiers and giveaways. A blank is zero.
     method: "least squares", "gradient ascent", "evolution" or "annealing".
     goal: "correlation" with the GMV, or "top": the GMV in the best-scored `top` of the listings.
     fixed: the feature whose weight is +1 or −1; by default the first that has a weight.
     """
     X, gmv, *_ = known_gmv(X, y)
-    numeric = [
-        name for name in X.columns if X[name].dtype.kind in "iufb" and hint_of(name) != "identifier"
-    ]
-    names = [
-        find_column(X, name) for name in ([features] if isinstance(features, str) else features)
-    ] or numeric
+    asked = [features] if isinstance(features, str) else features
+    names = [find_column(X, name) for name in asked] or _honest_numbers(X, gmv)
     _check(degree, method, goal, len(names))
     check_top(top)
     if fixed and find_column(X, fixed) not in names:
