@@ -21,6 +21,7 @@ from ..core.money import Money
 from ..core.results import Result
 from ..core.style import BLUE, GREY, ORANGE, figure
 from ..learning.categories import Array
+from ..learning.dates import days_of
 from . import rivals
 from .columns import Listings, known_gmv, listings_of
 from .expectation import learn_expectation
@@ -34,6 +35,7 @@ from pricing_nb.listings.measures import (
     top_share,
 )
 from .searches import fit_formula
+from ..tables.columns import require_date
 from ..tables.frames import as_frame
 from ..tables.names import matching
 
@@ -248,6 +250,12 @@ def leaderboard(
         notes.append(
             "The old formula is left out. Name its three columns in old: sales at home, sales "
             "abroad and price."
+        )
+    if (cutoff := earlier.columns.cutoff) in later and days_of(
+        require_date(later, cutoff)
+    ).min() <= earlier.days.max():
+        notes.append(
+            "The test rows are not all later than the training rows, which flatters every method."
         )
     earlier, rows = earlier.take(_some(len(earlier.gmv))), _some(len(gmv))
     later, gmv = later.iloc[rows], gmv[rows]

@@ -103,8 +103,10 @@ def _fitted(X: Matrices, y: Array, groups: Array, seed: int) -> dict[str, Member
     return {name: fit(X, y, len(np.unique(groups)), seed) for name, fit in MEMBERS.items()}
 
 
-def _sample(rows: int, most: int, seed: int) -> Array:
-    return np.sort(np.random.default_rng(seed).permutation(rows)[:most])
+def _sample(gmv: Array, most: int, seed: int) -> Array:
+    """`most` rows, or more where sales are so rare that these would show few."""
+    most = max(most, int(2000 / np.mean(gmv > 0)))
+    return np.sort(np.random.default_rng(seed).permutation(len(gmv))[:most])
 
 
 def _splits(listings: Listings, seasonal: bool, seed: int) -> list[Split]:
@@ -135,13 +137,12 @@ def _held_out(X: Matrices, y: Array, groups: Array, splits: list[Split], seed: i
 
 
 def learn_expectation(listings: Listings, seed: int = 0) -> Expectation:
-    listings = listings.take(_sample(len(listings.gmv), MOST_LEARNED, seed))
+    listings = listings.take(_sample(listings.gmv, MOST_LEARNED, seed))
     features, table = learn_features(listings)
     X, unit = features.matrices(table), listings.gmv.mean()
     y = listings.gmv / unit
 
-    # Where sales are rare, it takes more rows to see enough of them.
-    rows = _sample(len(y), max(MOST_CHECKED, int(2000 / np.mean(y > 0))), seed)
+    rows = _sample(y, MOST_CHECKED, seed)
     checked = listings.take(rows)
     splits = _splits(checked, bool(features.seasonal), seed)
     held_out = _held_out(X.take(rows), y[rows], checked.groups, splits, seed)

@@ -8,6 +8,7 @@ __all__ = ['listing_table']
 # %% ../../nbs/listings/history.ipynb #82cc789d
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from numbers import Integral
 from typing import Any
 
@@ -188,8 +189,8 @@ def _from_similar(table: pd.DataFrame) -> dict[str, Any]:
 def _date(given: Any) -> pd.Timestamp:
     try:
         # 01/06/2025 is June to some and January to others.
-        return pd.Timestamp(pd.to_datetime(str(given), format="ISO8601").date())
-    except (ValueError, TypeError) as error:
+        return pd.Timestamp(datetime.fromisoformat(str(given)).date())
+    except ValueError as error:
         raise PricingError(
             f"The cut-off '{given}' is not a date. Write it like 2025-06-01."
         ) from error
@@ -245,7 +246,7 @@ def listing_table(
         listings as they stand. `gmv` is blank where the lines end before the horizon does.
     stack, every: up to `stack` cut-offs, going back in steps of `every` days.
     history, horizon: the days before a cut-off for the features, and from it on for `gmv`.
-    home: the home country; by default the one with the most lines.
+    home: the home country; by default the one with the most orders.
     into: whose purchases `gmv` counts: "abroad", "all", or countries, as in "France; Spain".
     country, columns: the country column, and other roles, where the headers do not show them.
     Other options are those of `read_table`.
@@ -308,9 +309,9 @@ def _with_markets(
     lines: pd.DataFrame, first_cutoff: pd.Timestamp, home: str | None, into: str
 ) -> tuple[pd.DataFrame, str]:
     countries = lines["country"]
-    home = home or next(
-        iter(countries[(lines["date"] < first_cutoff) & (countries != "")].mode()), ""
-    )
+    early = lines[(lines["date"] < first_cutoff) & (countries != "")]
+    orders = early.drop_duplicates("order") if "order" in early else early
+    home = home or next(iter(orders["country"].mode()), "")
     abroad = ~_among(countries, home) & (countries != "")
     if into != "all" and not abroad.any():
         raise PricingError(

@@ -121,7 +121,8 @@ def _doubts(known: Expectation, X: pd.DataFrame, typed: pd.DataFrame) -> list[st
     doubts = []
     scales = zip(known.features.named("number"), known.features.scales, strict=False)
     numbers = {
-        name: (typed[name].to_numpy(float, na_value=np.nan), scale) for name, scale in scales
+        name: (known.features.encoders[name].encode(typed[name]).numbers, scale)
+        for name, scale in scales
     }
     if gaps := [
         f"{name} ({np.isnan(values).sum():,})"

@@ -103,7 +103,7 @@ def simulate_listings(listings: int = 5400, seed: int = 0, quarters: int = 9) ->
     quarter = np.arange(listings) * quarters // listings
     cutoff = pd.date_range(end="2025-12-01", periods=quarters, freq="3MS")[quarter]
     past, coming = (
-        _season(seen["category"], cutoff.dayofyear.to_numpy() + days) for days in (-75, 45)
+        _season(seen["category"], cutoff.day_of_year.to_numpy() + days) for days in (-75, 45)
     )
 
     def sales(units: Any) -> Any:
@@ -129,7 +129,7 @@ def simulate_listing_orders(products: int = 400, days: int = 420, seed: int = 0)
     random = np.random.default_rng(seed)
     seen, hidden = _goods(products, random)
     dates = pd.date_range(end="2025-11-30", periods=days)
-    season = _season(seen["category"], dates.dayofyear.to_numpy()[:, None])
+    season = _season(seen["category"], dates.day_of_year.to_numpy()[:, None])
     parts = []
     for demand, countries in [
         (2 * hidden["at_home"], ["United Kingdom"]),
