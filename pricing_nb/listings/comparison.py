@@ -87,7 +87,7 @@ _QUICK = ["Least squares", "Polynomial", "Evolution for the top", "LightGBM"]
 def method_names(methods: str | Sequence[str]) -> list[str]:
     """The methods that are asked for, and always ours."""
     asked = [name.strip() for name in (methods.split(",") if isinstance(methods, str) else methods)]
-    names = []
+    names: list[object] = []
     for name in filter(None, asked):
         sets = {"all": list(METHODS), "quick": _QUICK}.get(name.lower())
         if not sets and not matching([OLD, *METHODS], name):

@@ -96,12 +96,12 @@ def _sales_features(
     def total(values: Any) -> pd.Series:
         return pd.Series(values, sold.index, dtype=float).groupby(sold["product"]).sum()
 
-    def pace(values: Any, half_life: int) -> pd.Series:
+    def pace(values: Any, half_life: int) -> Any:
         days = half_life / np.log(2) * (1 - 0.5 ** (on_sale.clip(lower=14) / half_life))
         return horizon * total(values * 0.5 ** (sold["age"] / half_life)) / days
 
     revenue = sold["revenue"]
-    capped = revenue.clip(upper=revenue.quantile(0.95))
+    capped = revenue.clip(upper=float(revenue.quantile(0.95)))
     by_buyer = revenue.groupby([sold["product"], sold["buyer"]]).sum().groupby(level=0)
     return {
         "sales": stretch * total(revenue),
@@ -126,7 +126,7 @@ def _features(
     oldest = ever["age"].max()
     on_sale, stretch = oldest.clip(upper=history), history / min(history, known_days)
 
-    amounts = {}
+    amounts: dict[str, pd.Series] = {}
     for side, abroad in [("domestic", False), ("international", True)]:
         found = _sales_features(recent[recent["abroad"] == abroad], on_sale, stretch, horizon)
         if known_days >= 364:

@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .formulas import Moments, numbers_of
-from .searches import fit_formula
 
 from ..core.errors import PricingError
 from ..core.results import Result
 from ..core.style import ORANGE, figure, short
 from ..learning.categories import Array
 from .columns import known_gmv
+from .formulas import Moments, numbers_of
+from .searches import fit_formula
 
 # %% ../../nbs/listings/landscapes.ipynb #a23032c7
 @dataclass(repr=False, eq=False)
@@ -40,7 +40,7 @@ class Landscape(Result):
         reach = 2 * np.abs(self.best * deviations).max() / deviations[place]
         return np.linspace(-reach, reach, points)
 
-    def _map(self, axes: Any, across: int, up: int, weights: Sequence[Any]) -> Any:
+    def _map(self, axes: Any, across: int, up: int, weights: Array | list[Any]) -> Any:
         placed = list(weights)
         placed[across], placed[up] = np.meshgrid(self._axis(across), self._axis(up))
         peak = float(self.at(*self.best))

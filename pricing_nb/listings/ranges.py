@@ -39,7 +39,9 @@ class Spread:
         period = np.unique(days, return_inverse=True)[1]
         real, expected = np.bincount(period, gmv), np.bincount(period, held_out)
         luck = np.bincount(period, errors**2)
-        drift = np.sqrt(max(np.sum((real - expected) ** 2 - luck), 0) / np.sum(expected**2))
+        drift = np.sqrt(
+            max(float(np.sum((real - expected) ** 2 - luck)), 0.0) / np.sum(expected**2)
+        )
         return cls(linear, square, level_error, max(drift, USUAL_DRIFT))
 
     def range(

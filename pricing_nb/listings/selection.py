@@ -59,9 +59,7 @@ class Terms:
         check_level(self.level)
         for name, kind in [("budget", Real), ("count", Integral), ("drift", Real)]:
             value: Any = getattr(self, name)
-            if value is not None and not (
-                isinstance(value, kind) and not np.signbit(value) and np.isfinite(value)
-            ):
+            if value is not None and not (isinstance(value, kind) and 0 <= float(value) < np.inf):
                 whole = "whole " if kind is Integral else ""
                 raise PricingError(f"{name} must be a {whole}number, 0 or more, not {value!r}.")
 
