@@ -152,7 +152,7 @@ def _features(
     described = {label: ever[role].last() for label, role in labels.items() if role in before}
     described["price"] = lately["price"].median().combine_first(ever["price"].last())
     ages = {
-        "days_since_sale": ever["age"].min() - 1,
+        "days_since_sale": ever["age"].min().clip(upper=history) - 1,
         # What sold in the export's first fortnight was probably on sale long before.
         "days_on_sale": on_sale.where(oldest < known_days - 14, history),
     }

@@ -6,8 +6,9 @@
 __all__ = ['best_batch']
 
 # %% ../../nbs/listings/knapsack.ipynb #c6de8b04
+from typing import Any
+
 import numpy as np
-from scipy.optimize import Bounds, LinearConstraint, milp
 
 from ..learning.categories import Array
 
@@ -25,6 +26,22 @@ def _ranking(gains: Array, fees: Array, budget: float, count: int) -> Array:
     return np.argsort(dear * fees - gains, kind="stable")
 
 
+def _solved(gains: Array, fees: Array, budget: float, count: int) -> Array:
+    import highspy
+
+    solver: Any = highspy.Highs()  # type: ignore[no-untyped-call, unused-ignore]
+    for option, value in {"output_flag": False, "mip_rel_gap": 1e-6, "mip_max_nodes": 2000}.items():
+        solver.setOptionValue(option, value)
+    taken, places = (
+        solver.addBinaries(len(gains), obj=(gains / gains.max()).tolist()),
+        np.arange(len(gains)),
+    )
+    solver.addRow(0, budget, len(places), places, fees)
+    solver.addRow(0, count, len(places), places, np.ones(len(places)))
+    solver.maximize()
+    return np.asarray(solver.vals(taken)) > 0.5
+
+
 def _best(gains: Array, fees: Array, budget: float, count: int) -> Array:
     top = np.argsort(-gains, kind="stable")[:count]
     if not np.ptp(fees) or fees[top].sum() <= budget:
@@ -33,17 +50,8 @@ def _best(gains: Array, fees: Array, budget: float, count: int) -> Array:
     edge = int(np.sum(fees[order[:count]].cumsum() <= budget))
     first = max(0, min(edge - _IN_DOUBT // 2, len(order) - _IN_DOUBT))
     sure, doubtful = order[:first], order[first : first + _IN_DOUBT]
-    limits = LinearConstraint(
-        [fees[doubtful], np.ones(len(doubtful))], ub=[budget - fees[sure].sum(), count - first]
-    )
-    options = {"mip_rel_gap": 1e-6, "node_limit": 2000}
-    solved = milp(
-        -gains[doubtful], integrality=1, bounds=Bounds(0, 1), constraints=limits, options=options
-    )
-    batches = [
-        order[:edge],
-        *([] if solved.x is None else [np.append(sure, doubtful[solved.x > 0.5])]),
-    ]
+    taken = _solved(gains[doubtful], fees[doubtful], budget - fees[sure].sum(), count - first)
+    batches = [order[:edge], np.append(sure, doubtful[taken])]
     return max(
         (rows for rows in batches if fees[rows].sum() <= budget), key=lambda rows: gains[rows].sum()
     )

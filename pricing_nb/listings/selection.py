@@ -18,7 +18,7 @@ from ..core.errors import PricingError, counted, listed
 from ..core.money import Money
 from ..core.results import Result
 from ..core.style import GREY, ORANGE, figure, money_axis
-from ..learning.categories import Array, keys_of
+from ..learning.categories import Array
 from ..learning.intervals import check_level
 from .expectation import Expectation
 from .knapsack import best_batch
@@ -117,6 +117,11 @@ def naming_columns(known: Expectation, X: pd.DataFrame) -> pd.DataFrame:
 
 def _doubts(known: Expectation, X: pd.DataFrame, typed: pd.DataFrame) -> list[str]:
     doubts = []
+    if not known.features.seasonal:
+        doubts.append(
+            "The score knows no seasons, having no dated rows from all round the year. After a "
+            "peak such as Christmas, expect less than it says."
+        )
     scales = zip(known.features.named("number"), known.features.scales, strict=False)
     numbers = {
         name: (known.features.encoders[name].encode(typed[name]).numbers, scale)
@@ -138,7 +143,7 @@ def _doubts(known: Expectation, X: pd.DataFrame, typed: pd.DataFrame) -> list[st
     if far := [f"{name} ({count:,})" for name, count in beyond.items() if count]:
         doubts.append(f"Far above anything in training, so check those listings: {listed(far)}.")
     for label in matching(X.columns, known.columns.key) if known.columns.key else []:
-        if again := pd.Series(keys_of(X[label].dropna())).duplicated().sum():
+        if again := X[label].dropna().duplicated().sum():
             doubts.append(
                 f"'{label}' repeats in {counted(again, 'row')}, and each row counts as a listing "
                 "with its own fee. Pass one cut-off only."
