@@ -34,13 +34,21 @@ class SalesStudy:
     def _given(self, *names: str) -> dict[str, Any]:
         return {name: value for name in names if (value := getattr(self.settings, name, ""))}
 
+    def table_in(self, source: str) -> pd.DataFrame:
+        """A further table, with numbers and dates written as in the sales."""
+        return read_source(source, **self._given(*_CELL_OPTIONS))
+
+    @property
+    def lines(self) -> pd.DataFrame:
+        """The source as it is. It may name customers, so it is not kept."""
+        return read_source(self.settings.source, **self._given(*_FILE_OPTIONS, *_CELL_OPTIONS))
+
     @cached_property
     def sales(self) -> pd.DataFrame:
-        lines = read_source(self.settings.source, **self._given(*_FILE_OPTIONS, *_CELL_OPTIONS))
         options = self._given("columns", "drivers", "kind", "join_columns", *_CELL_OPTIONS)
         if join := self._given("join").get("join"):
-            options["join"] = read_source(join, **self._given(*_CELL_OPTIONS))
-        return read_sales(lines, **options)
+            options["join"] = self.table_in(join)
+        return read_sales(self.lines, **options)
 
     @cached_property
     def demand(self) -> DemandModel:
