@@ -362,7 +362,8 @@ def _running(path: str | Path, date: Any, grace: int) -> pd.DataFrame:
     ended = [about["trial"] for about in read_runs(path).query("kind == 'end of trial'").about]
     plans = _logged_trials(path).drop_duplicates("start", keep="last").drop(ended, errors="ignore")
     weeks_in = (pd.Timestamp(date) - pd.to_datetime(plans.start)).dt.days // 7
-    return plans[(weeks_in >= 0) & (weeks_in < plans.weeks + grace)]
+    running: pd.DataFrame = plans[(weeks_in >= 0) & (weeks_in < plans.weeks + grace)]
+    return running
 
 
 def _products(path: str | Path, runs: pd.Index) -> set[str]:

@@ -17,7 +17,7 @@ from scipy.sparse.csgraph import connected_components
 from ..core.errors import PricingError, listed, unknown_name
 from .checker import check_prices
 from .endings import Ladder
-from .price_list import keys_of, price_list
+from .price_list import FOR_THE_CHECKER, keys_of, price_list
 from .profit import Terms, from_minor, to_minor
 from .rules import Rules
 from .trial_statistics import FEWEST_GROUPS
@@ -27,17 +27,6 @@ from ..demand.regular import regular_prices
 from ..tables.cells import TEXT
 
 # %% ../../nbs/decisions/trial_groups.ipynb #a26bf85a
-_FOR_THE_CHECKER = [
-    "current_price",
-    "cost",
-    "competitor_price",
-    "weeks_since_change",
-    "usual_price",
-    "units",
-    "gave_way",
-]
-
-
 def shelf_in(sales: pd.DataFrame) -> pd.DataFrame:
     """Each product and store as it last stood, at its regular price."""
     keys = keys_of(sales)
@@ -73,7 +62,7 @@ def _stepped(shelf: pd.DataFrame, step: float, rules: Rules) -> pd.Series:
 def with_plan(shelf: pd.DataFrame, prices: Any, step: float, rules: Rules) -> pd.DataFrame:
     """The shelf with a `planned_price`, and the charges on a sale."""
     shelf = shelf[shelf.current_price > 0].reset_index(drop=True)
-    shelf = shelf.filter(["product", "store", "category", *_FOR_THE_CHECKER])
+    shelf = shelf.filter(["product", "store", "category", *FOR_THE_CHECKER])
     shelf = shelf.astype({name: TEXT for name in ("product", "store", "category") if name in shelf})
     if prices is None:
         planned = _stepped(shelf, step, rules)
@@ -90,7 +79,7 @@ def with_plan(shelf: pd.DataFrame, prices: Any, step: float, rules: Rules) -> pd
                 f"The recent sales have no {listed(names)}. Correct or remove these new prices."
             )
         given = table.reindex(rows).reset_index(drop=True)
-        for name in given.filter(_FOR_THE_CHECKER):
+        for name in given.filter(FOR_THE_CHECKER):
             shelf[name] = given[name].where(given[name].notna(), shelf.get(name, np.nan))
         planned = given.get("test_price", given.price).fillna(given.price)
     terms = Terms.of(shelf, rules)
@@ -151,12 +140,13 @@ def in_groups(
         by = "store" if stores >= _MANY_STORES else "category in store" if stores > 1 else alone
     if by not in GROUPS_BY:
         raise unknown_name("way to group", by, GROUPS_BY)
-    labels, kinds = {
+    ways: dict[str, tuple[pd.Series, pd.Series | str]] = {
         "store": (store, ""),
         "category in store": (family + "\n" + store, family),
         "category": (family, category if named else ""),
         "product": (shelf["product"], category),
-    }[by]
+    }
+    labels, kinds = ways[by]
     shelf = shelf.assign(group=_tied(shelf, labels, rules), kind=kinds)
     shelf = shelf[is_changed(shelf).groupby(shelf.group).transform("any")]
     if (count := shelf.group.nunique()) < FEWEST_GROUPS:

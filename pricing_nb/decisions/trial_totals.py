@@ -64,7 +64,8 @@ def is_weekly(dates: pd.Series) -> bool:
 
 def next_week(dates: pd.Series) -> pd.Timestamp:
     """The first day that the sales do not cover."""
-    return pd.Timestamp(dates.max() + pd.Timedelta(days=7 if is_weekly(dates) else 1))
+    last: pd.Timestamp = dates.max()
+    return last + pd.Timedelta(days=7 if is_weekly(dates) else 1)
 
 
 def week_numbers(dates: pd.Series, start: pd.Timestamp) -> pd.Series:

@@ -19,7 +19,7 @@ from ..core.money import Money
 from ..core.results import Result
 from .checker import check_prices
 from .endings import Ladder
-from .price_list import price_list
+from .price_list import FOR_THE_CHECKER, price_list
 from .profit import Terms, from_minor, to_minor
 from .rules import Rules
 from ..tables.catalogue import first_label
@@ -134,18 +134,7 @@ def _on_the_shelf(
         )
         .assign(list_prices=rows.groupby("product").list_price.nunique(dropna=False))
     )
-    wanted = [
-        "product",
-        "category",
-        "price",
-        "current_price",
-        "cost",
-        "competitor_price",
-        "weeks_since_change",
-        "usual_price",
-        "units",
-        "gave_way",
-    ]
+    wanted = ["product", "category", "price", *FOR_THE_CHECKER]
     shelf = shelf.reindex(columns=wanted).join(facts, on="product")
     start = shelf.list_price.where(shelf.list_prices > 0, shelf.current_price)
     shelf = shelf.assign(

@@ -143,7 +143,8 @@ def as_catalogue(frame: pd.DataFrame, *, priced: bool = True) -> pd.DataFrame:
     """
     variants = all_variants(frame)
     has_price = variants[Reading.of(variants).facts["shop"]["price"]].notna()
-    return variants[has_price.to_numpy(bool) == priced].copy()
+    chosen: pd.DataFrame = variants[has_price == priced].copy()
+    return chosen
 
 
 def _notes(frame: pd.DataFrame, variants: pd.DataFrame, shop: Shop) -> list[str]:
