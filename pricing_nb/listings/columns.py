@@ -14,13 +14,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .giveaways import giveaways
-from ..tables.frames import as_frame, conformed, with_target
 
 from ..core.errors import PricingError, counted
 from ..learning.categories import BLANK, Array, keys_of
 from ..learning.dates import days_of
 from ..learning.roles import roles_of
+from .giveaways import giveaways
 from pricing_nb.tables.columns import (
     find_column,
     formats_of,
@@ -28,6 +27,7 @@ from pricing_nb.tables.columns import (
     require_number,
     type_columns,
 )
+from ..tables.frames import as_frame, conformed, with_target
 from ..tables.names import hint_of, plain
 from ..tables.reading import name_rows, source_of
 from ..tables.roles import is_order_export
@@ -199,6 +199,16 @@ def _columns(
     return ListingColumns(roles | dict.fromkeys(reasons, "ignore"), reasons, formats, key, cutoff)
 
 # %% ../../nbs/listings/columns.ipynb #92d3b2ec
+def _without_freak(X: pd.DataFrame, gmv: Array, groups: Array) -> tuple[Array, list[str]]:
+    next_largest = gmv[groups != groups[gmv.argmax()]].max()
+    if not (freak := gmv > 20 * next_largest).any():
+        return gmv, []
+    return np.where(freak, next_largest, gmv), [
+        f"The GMV in {name_rows(X, X.index[freak], 3)} is over 20 times any other listing's, and "
+        "counts only as much as the next largest. Check it."
+    ]
+
+# %% ../../nbs/listings/columns.ipynb #2f615309
 def listings_of(
     X: Any, y: Any, roles: Mapping[str, str] | None = None, cutoff: str | None = None
 ) -> Listings:
@@ -218,7 +228,8 @@ def listings_of(
         )
     asked = {find_column(X, name): role for name, role in (roles or {}).items()}
     columns = _columns(X, gmv, groups, asked, key, cutoff)
-    cautions += [
+    gmv, freaks = _without_freak(X, gmv, groups)
+    cautions += freaks + [
         f"'{name}' {why}. It is left out; if you know it before you list, give it a role."
         for name, why in columns.reasons.items()
         if "GMV away" in why

@@ -11,7 +11,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from .selection import Selection, Terms, select
 from sklearn.base import BaseEstimator
 
 from ..core.archive import write_archive
@@ -23,6 +22,7 @@ from .columns import ListingColumns, listings_of
 from .expectation import Expectation, learn_expectation
 from .features import Features, Scale
 from .ranges import Spread
+from .selection import Selection, Terms, select
 
 SCHEMA = schema_with(
     Expectation,

@@ -78,6 +78,12 @@ def test_a_giveaway_is_left_out_with_a_warning(items, scorer, leak):
     assert guarded.predict(items) == pytest.approx(scorer.predict(items))
 
 
+def test_one_typo_does_not_lift_every_listing(items, scorer):
+    with pytest.warns(UserWarning, match="index 5 is over 20 times"):
+        guarded = pn.ListingScorer().fit(items, items["gmv"].mask(items.index == 5, 1e7))
+    assert guarded.predict(items).sum() < 1.3 * scorer.predict(items).sum()
+
+
 def test_a_role_keeps_a_suspected_column(items):
     kept = pn.ListingScorer(roles={"forecast": "number"}).fit(
         items.assign(forecast=items["gmv"]), "gmv"
