@@ -80,7 +80,9 @@ def test_a_giveaway_is_left_out_with_a_warning(items, scorer, leak):
 
 def test_one_typo_does_not_lift_every_listing(items, scorer):
     with pytest.warns(UserWarning, match="index 5 is over 20 times"):
-        guarded = pn.ListingScorer().fit(items, items["gmv"].mask(items.index == 5, 1e7))
+        guarded = pn.ListingScorer().fit(
+            items.assign(gmv=items["gmv"].mask(items.index == 5, 1e7)), "gmv"
+        )
     assert guarded.predict(items).sum() < 1.3 * scorer.predict(items).sum()
 
 
