@@ -45,7 +45,7 @@ def in_shelf_order(shop, result):
 
 
 def features(sales):
-    year = 2 * np.pi * sales.date.dt.dayofyear / 365.25
+    year = 2 * np.pi * sales.date.dt.day_of_year / 365.25
     return pd.DataFrame(
         {
             "regular": np.log(sales.regular_price),

@@ -8,10 +8,11 @@ __all__ = ['Array', 'choose']
 # %% ../../nbs/decisions/choice.ipynb #f623ae6d
 from typing import Any
 
+import highspy
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.optimize import Bounds, LinearConstraint, linprog, milp
+from scipy.optimize import linprog
 
 from .profit import Floats
 
@@ -77,18 +78,28 @@ def _program(options: Array) -> tuple[Array, Array, Any]:
 def _whole(regret: Floats, takes: Any, room: Floats, options: Array) -> Array | None:
     columns, chosen, one_each = _program(options)
     if len(columns):
-        limits = LinearConstraint(takes[:, columns], -np.inf, room - takes @ chosen)
-        solved = milp(
-            regret.ravel()[columns],
-            constraints=[limits, LinearConstraint(one_each, 1, 1)],
-            integrality=1,
-            bounds=Bounds(0, 1),
-            # A limit on nodes, and none on time, so that a busy machine gives the same prices.
-            options={"node_limit": 200, "mip_rel_gap": 1e-3},
+        ones, rows = (
+            np.ones(one_each.shape[0]),
+            sparse.vstack([takes[:, columns], one_each], format="csc"),
         )
-        if solved.x is None:
+        program: Any = highspy.HighsLp()  # scipy's own integer solver prints to the console
+        program.num_row_, program.num_col_ = rows.shape
+        program.col_cost_ = regret.ravel()[columns]
+        program.col_lower_, program.col_upper_ = np.zeros(len(columns)), np.ones(len(columns))
+        program.row_lower_ = np.r_[np.full(len(room), -np.inf), ones]
+        program.row_upper_ = np.r_[room - takes @ chosen, ones]
+        program.integrality_ = [highspy.HighsVarType.kInteger] * len(columns)
+        matrix = program.a_matrix_
+        matrix.start_, matrix.index_, matrix.value_ = rows.indptr, rows.indices, rows.data
+        solver: Any = highspy.Highs()  # type: ignore[no-untyped-call]
+        # A limit on nodes, and none on time, so that a busy machine gives the same prices.
+        for option in {"output_flag": False, "mip_max_nodes": 200, "mip_rel_gap": 1e-3}.items():
+            solver.setOptionValue(*option)
+        solver.passModel(program)
+        solver.run()
+        if solver.getInfo().primal_solution_status != highspy.kSolutionStatusFeasible:
             return None
-        chosen[columns[solved.x > 0.5]] = True
+        chosen[columns[np.array(solver.getSolution().col_value) > 0.5]] = True
     return (
         np.asarray(chosen.reshape(options.shape).argmax(1))
         if (takes @ chosen <= room).all()

@@ -130,12 +130,15 @@ def _headline(case: Case, table: pd.DataFrame, totals: dict[str, float]) -> list
             f"probably between {low} and {high}; {', '.join(others)}. These are the model's "
             "estimates, and only a trial can measure them."
         )
-    if (most := max(("profit", "revenue"), key=lambda name: np.nan_to_num(share(name)))) and share(
-        most
-    ) > _SUSPICIOUS:
+    most = max(("profit", "revenue"), key=lambda name: np.nan_to_num(share(name)))
+    if share(most) > _SUSPICIOUS:
         lines.append(
             f"Caution: a gain in {most} of {share(most):.0%} is far above the 3% to 10% that real "
             "trials report. Check the costs and elasticities, and run a trial first."
+        )
+    if guessed := int(((table.change != 0) & (table.evidence == "assumed")).sum()):
+        lines.append(
+            f"The estimate only assumes how customers respond to {guessed:,} of the changes."
         )
     if clashes := int((table.conflict != "").sum()):
         lines.append(f"Rules collide for {counted(clashes, 'price')}, listed under conflicts.")

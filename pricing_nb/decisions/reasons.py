@@ -100,7 +100,11 @@ def reason(row: Any, goal: str, money: Money) -> str:
         )
     elif rule:
         move += f", as far as {rule} allows"
+    if row.unknown in ("no cost", "tied to no cost"):
+        return f"{move}, though {_HELD[row.unknown]}."
     if row.unknown:
-        return f"{move}; the effect is unknown, as {_HELD[row.unknown].partition(', so')[0]}."
+        return (
+            f"{move}; its estimate is only a guess, as {_HELD[row.unknown].partition(', so')[0]}."
+        )
     pooled = ", judging by similar products," if row.evidence == "pooled" else ""
     return f"{move}: {_forecast(row, goal).replace('sales should', f'sales{pooled} should', 1)}."

@@ -6,7 +6,6 @@
 __all__ = ['RepriceStudy', 'save_study']
 
 # %% ../../nbs/workbook/reprice_study.ipynb #7d3bd191
-import json
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -25,6 +24,7 @@ from ..decisions.upload import VAT, Upload, prepare_upload
 from ..tables.log import append_decisions
 from ..tables.write import write_table
 from .datasets import SIMULATED, read_source
+from .findings import save_findings
 from .sales_source import SalesStudy
 
 # %% ../../nbs/workbook/reprice_study.ipynb #bd7cfa6b
@@ -112,13 +112,11 @@ def save_study(study: RepriceStudy, headline: list[str]) -> None:
             out / "trial.csv",
         )
     scores = {
-        "actions": proposal.table.action.value_counts().to_dict(),
-        "estimates": json.loads(pd.Series(proposal.totals).to_json()),
-        "comparison": json.loads(proposal.comparison.table.to_json(orient="records")),
+        "actions": proposal.table.action.value_counts(),
+        "estimates": pd.Series(proposal.totals),
+        "comparison": proposal.comparison.table,
     }
-    (out / "findings.json").write_text(
-        json.dumps({"headline": headline, "scores": scores}), "utf-8"
-    )
+    save_findings(out, headline, scores)
 
     about = {"goal": given.goal, "rules": repr(study.rules), "reviewed": bool(given.review)}
     run = append_decisions(given.log, proposal.table, "reprice", about)

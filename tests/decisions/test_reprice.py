@@ -11,6 +11,8 @@ from pricing_nb.core.errors import PricingError
 from pricing_nb.decisions.checker import check_prices
 from pricing_nb.decisions.repricing import reprice
 from pricing_nb.decisions.rules import Rules
+from pricing_nb.demand.model import DemandModel
+from pricing_nb.simulation.shop import simulate_shop
 from pricing_nb.tables.read import read_table
 from pricing_nb.tables.write import write_table
 
@@ -423,3 +425,14 @@ def test_overrides_are_estimated_again(proposal, tmp_path, name):
 def test_a_bad_override_is_refused(proposal, tmp_path, edit, message):
     with pytest.raises(PricingError, match=message):
         edited(proposal, tmp_path, edit)
+
+
+def test_a_product_that_no_longer_sells_has_no_sales_to_hand_on():
+    sales = simulate_shop(products=8, categories=1, never_repriced=0).sales
+    name = sales.groupby("product").units.sum().idxmax()
+    faded = (sales["product"] == name) & (sales.date > sales.date.quantile(0.7))
+    demand = DemandModel().fit(sales.assign(units=sales.units.mask(faded, sales.units // 20)))
+    table = reprice(demand, Rules(products={name: {"min_margin": 0.9}}, max_change=0.1)).table
+    (row,) = table[table["product"] == name].itertuples()
+    best_margin = (table.price - table.cost).max()
+    assert 0 < row.from_others < -row.units * row.units_change * best_margin
