@@ -97,7 +97,7 @@ class Backtest(Result):
         """Each model as it was fitted at the last origin."""
         return self.run.models
 
-    def _product(self, product: object, panel: Panel) -> object:
+    def _product(self, product: object, panel: Panel) -> Any:
         """As given, or else the best seller among those whose regular price moved."""
         if product is not None:
             return panel.labels["product"].iloc[series_of(panel, product)[0]]
@@ -109,9 +109,9 @@ class Backtest(Result):
     def curves(self, product: object = None, prices: Sequence[float] | None = None) -> pd.DataFrame:
         """Each model's units at each regular price, in the first period after the last origin."""
         panel = Panel.of(self.run.history)
-        product = self._product(product, panel)
+        chosen = self._product(product, panel)
         curves = [
-            curve_of(self.models[name], panel, product, prices).assign(model=name, product=product)
+            curve_of(self.models[name], panel, chosen, prices).assign(model=name, product=chosen)
             for name in self.table.model
         ]
         return pd.concat(curves, ignore_index=True)[["model", "product", "price", "units"]]

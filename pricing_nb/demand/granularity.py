@@ -42,7 +42,7 @@ class Levels(Result):
 
     def plot(self) -> Any:
         titles = {"wape": "WAPE: lower is better", "adjusted_r2": "Adjusted R²: higher is better"}
-        colours = [GREY, BLUE, ORANGE, "#5b8c5a", "#7d5ba6", "#b23a48", "#333333", "#c9a227"]
+        colours: Any = [GREY, BLUE, ORANGE, "#5b8c5a", "#7d5ba6", "#b23a48", "#333333"]
         with figure(9, 4, ncols=2, sharey=True) as panels:
             for axes, (score, title) in zip(panels, titles.items(), strict=True):
                 bars = self.table.pivot_table(score, "level", "model", sort=False, dropna=False)

@@ -13,9 +13,9 @@ from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
-from .baselines import regressors
 
 from ..core.errors import PricingError
+from .baselines import regressors
 from .methods import Method
 from .panel import Cells, Panel, carried, earlier, trailing
 from ..learning.categories import Array

@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .groups import grouped
 from scipy import stats
 
 from ..core.errors import counted
@@ -20,6 +19,7 @@ from ..core.results import Result
 from ..core.style import figure
 from .boosted import ScreenedXGBoost
 from .factors import at_cells, calendar_grids, driver_grids, price_grids
+from .groups import grouped
 from .methods import Forecaster
 from .model import DemandModel
 from .origins import SCORE_FORMATS, Course, run

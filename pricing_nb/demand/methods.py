@@ -12,11 +12,11 @@ from typing import Protocol, Self
 
 import numpy as np
 import pandas as pd
-from .panel import Cells, Panel
 from scipy.stats import poisson
 
 from ..core.errors import PricingError, unknown_name
 from .history import History, history_of
+from .panel import Cells, Panel
 from ..learning.categories import Array
 from ..learning.intervals import check_level
 from ..tables.names import entries_in

@@ -10,8 +10,8 @@ import warnings
 from typing import Any
 
 import numpy as np
-from .baselines import LogLog, from_logs, logged, regressors, stacked
 
+from .baselines import LogLog, from_logs, logged, regressors, stacked
 from .panel import Cells, Panel
 from ..learning.categories import Array
 
