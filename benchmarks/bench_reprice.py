@@ -99,6 +99,7 @@ def by_boosting(shop):
         n_estimators=300,
         learning_rate=0.05,
         monotone_constraints=falling,
+        n_jobs=1,
         verbose=-1,
     ).fit(x, sales.units)
     week = shop.shelf.assign(

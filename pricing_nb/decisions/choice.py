@@ -34,7 +34,7 @@ def choose(values: Floats, takes: Any, room: Floats, known: Array) -> Array | No
     regret /= max(regret[offered].mean(), 1e-300)
     if offered.sum() - len(values) <= _CORE:
         return _whole(regret, takes, room, offered)
-    active = (known & offered) | best
+    active = _either_side(regret, takes, room[0]) if len(room) == 1 else (known & offered) | best
     for _ in range(12):
         columns, fixed, one_each = _program(active)
         solved = linprog(
@@ -62,6 +62,16 @@ def choose(values: Floats, takes: Any, room: Floats, known: Array) -> Array | No
 
 def _mask(values: Floats) -> Array:
     return np.asarray(np.arange(values.shape[1]) == values.argmax(1)[:, None])
+
+
+def _either_side(regret: Floats, takes: Any, room: float) -> Array:
+    """With one limit, halving finds its price: the best options just under it and just over."""
+    use, cheap, dear = takes.toarray().reshape(regret.shape), 1e-15, 1e15
+    for _ in range(30):
+        middle = (cheap * dear) ** 0.5
+        fits = use[_mask(-regret - middle * use)].sum() <= room
+        cheap, dear = (cheap, middle) if fits else (middle, dear)
+    return np.asarray(_mask(-regret - cheap * use) | _mask(-regret - dear * use))
 
 
 def _program(options: Array) -> tuple[Array, Array, Any]:

@@ -312,7 +312,7 @@ def _plot(case: Case, rows: pd.DataFrame) -> Any:
     measure = "revenue" if case.goal == "revenue" else "profit"
     names = rows.filter(["product", "store"]).to_numpy()
     labels = [
-        f"{', '.join(short(part) for part in name)}  {change:+.0%}"
+        f"{' in '.join(short(part) for part in name)}  {change:+.0%}"
         for name, change in zip(names, rows.change, strict=True)
     ]
     with figure(8, 1.2 + 0.26 * len(rows)) as axes:

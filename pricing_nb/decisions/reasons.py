@@ -98,6 +98,8 @@ def reason(row: Any, goal: str, money: Money) -> str:
         move += (
             f" {'towards' if row.forced in row.gave_way else 'to meet'} {RULE_WORDS[row.forced]}"
         )
+    elif row.bound_by in ("max_level", "min_profit"):
+        move += f", within {rule}"
     elif rule:
         move += f", as far as {rule} allows"
     if row.unknown in ("no cost", "tied to no cost"):

@@ -142,10 +142,9 @@ def _step(search: Search, price: Floats, spacing: Floats, repair: bool = False) 
             return better if repair else None
         short = search.min_profit - search.total("profit", better) if floored else 0
         if short > 0:  # the spill is not quite linear in profit, so ask for that much more
-            room[-1] = (
-                min(room[-1], (takes @ np.eye(options.shape[1])[chosen].ravel())[-1])
-                - short * 1.5**attempt
-            )
+            room[-1] = min(
+                room[-1], (takes @ np.eye(options.shape[1])[chosen].ravel())[-1]
+            ) - short * 1.5 ** (attempt + 1)
         elif search.total(search.goal, better) > before:
             return better
         else:

@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 
 import pytest
-from pricing_nb.simulation.exports import simulate_export
 
 import pricing_nb as pn
+from pricing_nb.simulation.exports import simulate_export
 from pricing_nb.workbook import reprice_sections as sections
 from pricing_nb.workbook.display import show
 from pricing_nb.workbook.parameters import parameters_of
