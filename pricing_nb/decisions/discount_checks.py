@@ -115,9 +115,8 @@ def _amounts(lines: pd.DataFrame, weeks: int, limits: Limits, rules: Rules) -> I
     arrivals = limits.deliveries.groupby(["product", "week"]).units.sum().to_dict()
     left = limits.stock.groupby("product").units.sum().to_dict()
     first = planned.dropna(subset="offer").groupby("product").week.min().to_dict()
-    for (product, week), units in (
-        planned.groupby(["product", "week"]).units.sum().to_dict().items()
-    ):
+    sold = planned.groupby(["product", "week"]).units.sum().reset_index()
+    for product, week, units in sold.to_numpy():
         left[product] += arrivals.get((product, week), 0) - units
         if week >= first.get(product, weeks) and left[product] < -_HAIR:
             yield "stock", f"{product} is {-left[product]:,.1f} units short in week {week + 1}"

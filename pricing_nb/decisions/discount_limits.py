@@ -19,7 +19,7 @@ import pandas as pd
 
 from ..core.errors import PricingError, listed, unknown_name
 from .offers import read_offer
-from ..tables.columns import require_date, require_number
+from ..tables.columns import require_date, require_number, unreadable_cells
 from ..tables.names import plain
 from ..tables.read import read_table
 
@@ -46,10 +46,15 @@ class Names:
         return names
 
     def weeks(self, values: Iterable[Any], where: str) -> list[float]:
-        """Counted from 0, and NaN for a blank. They may lie outside the plan."""
+        """Counted from 0, and NaN for a blank. A date may lie outside the plan."""
         cells = pd.Series(list(values), dtype=object)
         is_number = cells.astype(str).str.fullmatch(r"\d{1,3}(\.0)?").eq(True)
         weeks = cells.where(is_number).astype(float) - 1
+        if len(wrong := cells[is_number & ~weeks.between(0, len(self.dates) - 1)]):
+            raise PricingError(
+                f"{where} has week {wrong.iloc[0]}, but the plan's weeks count from 1 to "
+                f"{len(self.dates)}. For a week of the year, give a date."
+            )
         if (dated := ~is_number & cells.notna()).any():
             dates = require_date(cells[dated].infer_objects().to_frame(where), where)
             weeks[dated] = (dates.dt.tz_localize(None) - self.dates[0]).dt.days // 7
@@ -91,6 +96,11 @@ def _role(label: Any, columns: Sequence[str]) -> Any:
 
 def _named(given: pd.DataFrame, columns: Sequence[str], where: str) -> pd.DataFrame:
     exact = {plain(label) for label in given.columns}
+    for label in [label for label in given.columns if _role(label, columns) in columns]:
+        if len(unread := unreadable_cells(given, str(label))):
+            raise PricingError(
+                f"In {where}, '{unread.iloc[0]}' under {label} cannot be read. Correct it."
+            )
     spare = [label for label in given.columns if _HEADERS.get(plain(label)) in exact]
     table = given.drop(columns=spare).rename(columns=lambda label: _role(label, columns))
     if table.columns[table.columns.isin(columns)].has_duplicates:

@@ -14,11 +14,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.errors import PricingError
+from ..core.errors import PricingError, listed
 from .discount_checks import check_calendar
 from .discount_limits import Names, read_calendar
-from .discount_options import supply_of
+from .discount_options import is_untried, supply_of
 from .discount_outcome import Ground, Outcome, lift_split, outcome_of
+from .offers import assumptions
 from ..learning.categories import Array
 
 # %% ../../nbs/decisions/discount_plan.ipynb #44558a6e
@@ -54,6 +55,19 @@ class Calendar:
     def breaches(self) -> pd.DataFrame:
         ground = self.ground
         return check_calendar(self.lines, ground.history, ground.weeks, ground.limits, ground.rules)
+
+    @cached_property
+    def assumed(self) -> list[str]:
+        """The effects that the sales could not teach."""
+        ground, outlook = self.ground, self.ground.outlook
+        said = assumptions(ground.offers[1:], outlook.offers, outlook.promotion_drivers)
+        if len(
+            deep := ground.shelf["product"][is_untried(ground, self.outcome.cells).any(1)].unique()
+        ):
+            said.append(
+                f"Deeper than any past discount, so that the response is a guess: {listed(deep)}."
+            )
+        return said
 
     def change(self, measure: str) -> float:
         """In profit, revenue, units or markdown. An unknown profit is NaN."""

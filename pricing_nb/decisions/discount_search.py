@@ -9,6 +9,7 @@ __all__ = ['Scored', 'Problem', 'recentred', 'Found', 'repaired', 'search']
 import time
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from .discount_options import Linear, Options, linear_form, sold_by, supply_of
 from .discount_outcome import Outcome
 from .discount_program import Program, counting_limits, solve
 from ..learning.categories import Array
+from ..learning.drift import summing
 
 # %% ../../nbs/decisions/discount_search.ipynb #5227161d
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Problem:
         return self.caution * self.linear(self.options.ground.usual).doubt * ~self.options.fixed
 
     @cached_property
-    def _counting(self) -> tuple[list[str], sparse.csr_array, Array]:
+    def counting(self) -> tuple[list[str], sparse.csr_array, Array]:
         names, rows, most = zip(*counting_limits(self.options), strict=True)
         stacked = sparse.vstack(rows, format="csr")
         # Fixed promotions were checked already, and may be closer than the planner's own.
@@ -71,7 +73,7 @@ class Problem:
 
     @property
     def row_names(self) -> list[str]:
-        return [*self._counting[0], "budget", "min_profit", *["stock"] * len(self._supply[1])]
+        return [*self.counting[0], "budget", "min_profit", *["stock"] * len(self._supply[1])]
 
     def linear(self, around: Outcome) -> Linear:
         return linear_form(self.options, around, self.goal, self.counts)
@@ -98,7 +100,7 @@ class Problem:
         )
         binds = np.isfinite(around.room[:2])
         money = np.where(binds[:, None], [linear.markdown, -linear.profit], 0)
-        _, counting, most = self._counting
+        _, counting, most = self.counting
         rows = sparse.vstack(
             [counting, sparse.csr_array(money), stock[product * weeks + week]], format="csr"
         )
@@ -115,11 +117,12 @@ class Problem:
         return recentred(program, around)
 
 
-def recentred(program: Program, around: Scored) -> Program:
-    """The program with limits that are exact at `around`. It is changed in place."""
+def recentred(program: Program, around: Scored, slack: float = 0) -> Program:
+    """Set the program's limits to be exact at `around`, or a share `slack` looser."""
     count = len(around.room)
     used = (program.rows @ around.chosen)[-count:]
-    program.most[-count:] = np.where(np.isfinite(around.room), around.room + used, 0)
+    most = np.where(np.isfinite(around.room), around.room + used, 0)
+    program.most[-count:] = most + slack * np.abs(most)
     return program
 
 # %% ../../nbs/decisions/discount_search.ipynb #7cfd703a
@@ -143,7 +146,10 @@ def repaired(problem: Problem, program: Program, chosen: Array | None) -> Scored
     return None
 
 
-def search(problem: Problem, start: Scored, seconds: float, moves: int = 800) -> Found:
+_value = attrgetter("value")
+
+
+def search(problem: Problem, start: Scored, seconds: float, moves: int = 600) -> Found:
     """The best calendar found in `seconds`. It is no worse than `start`, which must be valid."""
     ends, best = time.monotonic() + seconds, start
     if problem.options.fixed.all():
@@ -153,37 +159,34 @@ def search(problem: Problem, start: Scored, seconds: float, moves: int = 800) ->
     took = seconds - (ends - time.monotonic())
     reached = 0.0 if first.chosen is None else float(program.value @ first.chosen)
     gap = max(1 - reached / first.bound, 0.0) if first.bound > 1e-9 else 0.0
-    solver_value = start.value
-    for stickiness in (None, 0.01, 0.03, 0.1, 0.03, 0.1):
-        if stickiness is not None:
-            if ends - time.monotonic() < 2 * took:
-                break
-            program = problem.program(best)
-            sticky = replace(
-                program, value=program.value + stickiness * np.abs(program.value) * best.chosen
-            )
-            solution = solve(sticky, 0.5 * (ends - time.monotonic()), prove=False)
-        if scored := repaired(problem, program, solution.chosen):
-            solver_value = solver_value if stickiness else scored.value
-            best = max(best, scored, key=lambda each: each.value)
+    scored = repaired(problem, program, first.chosen) or start
+    solver_value, value, best = scored.value, program.value, max(start, scored, key=_value)
+    for _ in range(12 if len(value) < 20_000 else 5):
+        if ends - time.monotonic() < 2 * took:
+            break
+        program, before = problem.program(scored), scored.chosen
+        value = (value + program.value) / 2
+        solution = solve(replace(program, value=value), (ends - time.monotonic()) / 2, prove=False)
+        scored = repaired(problem, program, solution.chosen) or scored
+        best = max(best, scored, key=_value)
+        if (scored.chosen == before).all() and np.allclose(value, program.value, rtol=0.01):
+            break
     # A larger shop gets fewer moves: each costs more, and matters less.
     moves = min(moves, max(moves * 12_000 // best.outcome.units.size, moves // 16))
-    best = _improved(problem, best, solution.prices, moves, ends)
+    if (calendars := _all_calendars(problem, program)) is None:
+        best = _improved(problem, best, solution.prices, moves, ends)
+    else:
+        best = _best_of(problem, best, calendars, moves, ends)
     names = np.array(problem.row_names)
     binding = names[(first.prices > 1e-9) & ((names != "min_gap") | (problem.options.gap > 0))]
     return Found(
         best, gap, solver_value, list(dict.fromkeys(map(str, binding))), time.monotonic() >= ends
     )
 
-
+# %% ../../nbs/decisions/discount_search.ipynb #f47942fd
 def _improved(problem: Problem, best: Scored, prices: Array, moves: int, ends: float) -> Scored:
-    random, seen, tried = np.random.default_rng(0), {best.chosen.tobytes()}, set()
-    free, built_at, order, closest = (
-        np.flatnonzero(~problem.options.fixed),
-        None,
-        np.empty(0, int),
-        np.empty(0, int),
-    )
+    random, free = np.random.default_rng(0), np.flatnonzero(~problem.options.fixed)
+    seen, tried, built_at = {np.packbits(best.chosen).tobytes()}, set(), None
     for move in range(moves):
         if time.monotonic() >= ends:
             break
@@ -193,23 +196,73 @@ def _improved(problem: Problem, best: Scored, prices: Array, moves: int, ends: f
             order = program.ranked(merit)[:4000]
             closest = free[np.argsort(np.abs(merit[free]), kind="stable")][:moves]
             waiting = [each for each in closest[: moves // 2][::-1] if each not in tried]
-        refill = order
         if waiting:
-            tried.add(flips := waiting.pop())
+            tried.add(flip := waiting.pop())
+            chosen = _moved(program, best.chosen, flip, order)
         else:
-            flips = random.choice(closest, random.integers(1, 4))
+            # The full model may find room that the linear form does not.
+            recentred(program, best, random.choice([0, 0.05, 0.2]))
+            flips = random.choice(closest, random.geometric(0.35))
             refill = random.permutation(order[: random.integers(len(order) + 1)])
-        chosen = best.chosen.copy()
-        chosen[flips] ^= True
-        keep = program.fixed | (chosen & ~best.chosen)
-        if (trimmed := program.trimmed(chosen, keep)) is None:
-            continue
-        gone = (best.chosen & ~trimmed)[refill]
-        chosen = program.filled(trimmed, refill[~gone])
-        if (key := chosen.tobytes()) not in seen:
+            chosen = _moved(program, best.chosen, flips, refill)
+        if (key := np.packbits(chosen).tobytes()) not in seen:
             seen.add(key)
-            scored = problem.score(chosen)
-            if scored.is_valid and scored.value > best.value + 1e-9:
+            if (scored := problem.score(chosen)).is_valid and scored.value > best.value + 1e-9:
                 best = scored
                 recentred(program, best)
+    return best
+
+
+def _moved(program: Program, chosen: Array, flips: Array, refill: Array) -> Array:
+    """The calendar after the flips, trimmed to the limits and refilled."""
+    moved = chosen.copy()
+    moved[flips] ^= True
+    trimmed = program.trimmed(moved, keep=program.fixed | (moved & ~chosen))
+    if trimmed is None:
+        return chosen
+    return program.filled(trimmed, refill[~(chosen & ~trimmed)[refill]])
+
+# %% ../../nbs/decisions/discount_search.ipynb #452836f8
+_FEW_OPTIONS, _FEW_CALENDARS = 48, 100_000
+
+
+def _all_calendars(problem: Problem, program: Program) -> Array | None:
+    """Calendar × option, within the limits that count promotions. None if there are too many."""
+    if len(free := np.flatnonzero(~program.fixed)) > _FEW_OPTIONS:
+        return None
+    _, rows, most = problem.counting
+    calendars = program.fixed[None]
+    for option in free:
+        used = rows[:, [option]].nonzero()[0]
+        more = calendars[(calendars @ rows[used].T < most[used]).all(1)]
+        more[:, option] = True
+        deals = (more @ summing(program.deal).T > 0).sum(1)
+        calendars = np.vstack([calendars, more[deals <= program.max_deals]])
+        if len(calendars) > _FEW_CALENDARS:
+            return None
+    return calendars
+
+
+def _best_of(problem: Problem, best: Scored, calendars: Array, count: int, ends: float) -> Scored:
+    added, binds = calendars[:, ~problem.options.fixed] * 1.0, np.isfinite(best.room)
+    sizes, figures = added.sum(1), []
+    for chosen in calendars[sizes <= 2]:
+        if time.monotonic() >= ends:
+            return best
+        scored = problem.score(chosen)
+        figures.append([scored.value, *scored.room[binds]])
+        best = max(best, scored if scored.is_valid else best, key=_value)
+    few, change = added[sizes <= 2], np.array(figures) - figures[0]
+    is_one = few.sum(1) == 1
+    alone = few[is_one].T @ change[is_one]
+    together = (change - few @ alone).T  # what each pair adds to its two promotions
+    estimates = figures[0] + added @ alone
+    for at, each in enumerate(together):
+        estimates[:, at] += (added @ (few.T * each @ few * (1 - np.eye(len(alone)))) * added).sum(
+            1
+        ) / 2
+    nearly = (estimates[:, 1:] >= -0.15 * np.abs(alone[:, 1:]).max(0)).all(1)
+    for place in np.lexsort([-estimates[:, 0], ~nearly, sizes <= 2])[:count]:
+        if time.monotonic() < ends and (scored := problem.score(calendars[place])).is_valid:
+            best = max(best, scored, key=_value)
     return best

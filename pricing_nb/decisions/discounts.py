@@ -24,7 +24,6 @@ from .discount_limits import amount_of
 from .discount_plan import MEASURES, Calendar, own_calendar
 from .discount_problem import problem_of
 from .discount_search import Found, Problem, search
-from .offers import assumptions
 from .profit import charges_note
 from .rules import Rules
 from ..tables.write import write_table
@@ -197,13 +196,10 @@ class DiscountPlan:
     def headline(self) -> list[str]:
         return _headline(self)
 
-    @cached_property
+    @property
     def assumed(self) -> list[str]:
-        """The effects of offers that the sales could not teach."""
-        ground = self.calendar.ground
-        return assumptions(
-            ground.offers[1:], ground.outlook.offers, ground.outlook.promotion_drivers
-        )
+        """The effects that the sales could not teach."""
+        return self.calendar.assumed
 
     @cached_property
     def notes(self) -> list[str]:
@@ -369,8 +365,7 @@ def _compared(plan: DiscountPlan, own: Calendar, name: str) -> Result:
         for limit, problems in own.breaches.groupby("limit").problem
     ]
     notes += [f"Limits broken by {name}: {', '.join(breaches)}."] * bool(breaches)
-    outlook = own.ground.outlook
-    notes += assumptions(own.ground.offers[1:], outlook.offers, outlook.promotion_drivers)
+    notes += [f"In {name}: {each}" for each in own.assumed if each not in plan.assumed]
     formats: dict[str, Any] = dict.fromkeys(
         ["markdown", "profit change", "revenue change"],
         lambda amount: plan.money.short(round(amount)),

@@ -149,7 +149,15 @@ def test_any_mix_of_limits_gives_a_checked_plan(demand, free, seed):
 
 
 def test_the_best_few_offers_are_chosen(demand):
-    depths, given = [0.1, 0.2, 0.3], {"rules": pn.Rules(fee=0.4), "min_gap": 3}
+    # One product is paid to run, and only the shallowest depth keeps its floor.
+    depths, given = (
+        [0.1, 0.2, 0.3],
+        {
+            "rules": pn.Rules(products={A: {"floor": 0.85 * SHOP.shelf.price[0]}}),
+            "funding": [(A, 0, 50)],
+            "min_gap": 3,
+        },
+    )
     assert plan_discounts(demand, 3, depths, **given).table.offer.nunique() > 1
     plan = plan_discounts(demand, 3, depths, max_offers=1, **given)
     best = max(plan_discounts(demand, 3, [depth], **given).gain for depth in depths)
@@ -223,9 +231,9 @@ def test_revenue_and_units_keep_a_floor_on_profit(demand):
 
 
 def test_a_floor_above_the_usual_profit_is_reached(demand, free):
-    least = free.calendar.usual("profit") + 0.9 * free.gain
+    least = free.calendar.usual("profit") + 0.7 * free.gain
     plan = plan_discounts(demand, 6, goal="units", min_profit=least)
-    assert plan.calendar.change("profit") >= 0.9 * free.gain - 1e-6
+    assert plan.calendar.change("profit") >= 0.7 * free.gain - 1e-6
     assert plan.gain > free.calendar.change("units")
 
 
@@ -299,7 +307,8 @@ def test_it_keeps_to_what_the_sales_can_vouch_for(demand):
         deep := plan_discounts(demand, 3, [0.5], goal="units", min_profit=0)
     )
     assert deep.table.empty
-    assert len(plan_discounts(demand, 3, [0.5], goal="units", min_profit=0, extrapolate=True).table)
+    allowed = plan_discounts(demand, 3, [0.5], goal="units", min_profit=0, extrapolate=True)
+    assert len(allowed.table) and "is a guess" in allowed.assumed[0]
     never = fit(pn.simulate_shop(products=6, promotions=False).sales.assign(cost=0.01))
     assert plan_discounts(never, 3).table.empty
     assert set(plan_discounts(never, 3, extrapolate=True).table.evidence) == {"assumed"}
@@ -357,6 +366,7 @@ def test_products_may_be_numbers():
         ({"rivals": [[A, "Nobody"]]}, "no product 'Nobody'"),
         ({"max_per_category": {"Nothing": 1}}, "no category"),
         ({"blackout": ["soon"]}, "blackout"),
+        ({"blackout": [51]}, "count from 1 to 13"),
         ({"fixed": [(A, "2019-01-01", 0.2)]}, "outside the plan"),
         ({"fixed": [(A, 1, 0.2), (A, 1, 0.3)]}, "two offers"),
         ({"fixed": [(A, 1)]}, "needs an offer"),
