@@ -71,7 +71,11 @@ class Ascent(Result):
         with figure(7, 3) as axes:
             for alpha, each in self.climbs.items():
                 rise = np.array(each.path) - each.path[0]
-                axes.plot(rise, marker=".", label=f"penalty {alpha:,g}: {each.ending}")
+                axes.plot(
+                    rise,
+                    ".:" if each.ending == "diverged" else ".-",
+                    label=f"penalty {alpha:,g}: {each.ending}",
+                )
             axes.set(title="Convergence of the ascent", xlabel="step", ylabel="gain in a week")
             axes.xaxis.get_major_locator().set_params(integer=True)
             axes.legend(frameon=False)

@@ -47,7 +47,7 @@ def _counts(promoted: pd.DataFrame, limits: Limits) -> Iterator[_Breach]:
     for rivals in limits.rivals:
         for when, names in weeks[weeks["product"].isin(rivals)].groupby("when")["product"]:
             if len(names) > 1:
-                yield "rivals", f"{listed(names)} run together in {when}"
+                yield "rivals", f"{listed(names)} run together in {when!s}"
     for product, when in weeks.loc[
         weeks.week.isin(limits.blackout), ["product", "when"]
     ].to_numpy():

@@ -61,9 +61,8 @@ class Calendar:
         """The effects that the sales could not teach."""
         ground, outlook = self.ground, self.ground.outlook
         said = assumptions(ground.offers[1:], outlook.offers, outlook.promotion_drivers)
-        if len(
-            deep := ground.shelf["product"][is_untried(ground, self.outcome.cells).any(1)].unique()
-        ):
+        untried = np.flatnonzero(is_untried(ground, self.outcome.cells).any(1))
+        if len(deep := ground.shelf["product"].iloc[untried].unique()):
             said.append(
                 f"Deeper than any past discount, so that the response is a guess: {listed(deep)}."
             )

@@ -293,6 +293,7 @@ def _headline(plan: DiscountPlan) -> list[str]:
         f"A 90% range for the change in {plan.measure} is {money(plan.range[0])} to "
         f"{money(plan.range[1])}.",
     ]
+    lines[-1] += " A plan picks what looks best, partly by luck, so expect less than the estimate."
     if not plan.problem.counts.all():
         lines.append(f"The products in focus gain {plan.gain:,.0f} in {plan.problem.goal}.")
     return lines + unknown

@@ -12,7 +12,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from .discount_study import DiscountStudy
 
 from ..core.errors import PricingError, counted
 from ..core.results import Result, say
@@ -20,6 +19,7 @@ from ..core.style import figure
 from ..decisions.discount_ascent import ascend_discounts
 from ..decisions.discount_plots import plot_orders
 from .datasets import origin_of
+from .discount_study import DiscountStudy
 
 Section = Iterator[Any]  # results and figures, in the order to show them
 
