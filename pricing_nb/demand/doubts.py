@@ -21,7 +21,14 @@ def are_averages(price: pd.Series, product: Array) -> bool:
     listed = price.where(repeats == most).groupby(product).transform("max")
     has_list_price = (most >= 3) & (most >= 0.12 * by_product.transform("size"))
     stray = (repeats == 1) & ((price / listed - 1).abs() < 0.08)
-    return bool(has_list_price.mean() > 0.25 and stray[has_list_price].mean() > 0.05)
+    distinct = (
+        pd.DataFrame({"product": product, "price": price}).drop_duplicates().sort_values("price")
+    )
+    steps = np.log(distinct.price).groupby(distinct["product"]).diff()
+    crowded = (steps < 0.01).sum() / len(price)
+    return bool(
+        has_list_price.mean() > 0.25 and (stray[has_list_price].mean() > 0.05 or crowded > 0.12)
+    )
 
 # %% ../../nbs/demand/doubts.ipynb #2991675b
 _WEEKS_HELD = 4

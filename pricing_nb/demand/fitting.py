@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .counts import linearised, needs_a_sale
+from .counts import linearised, needs_a_sale, price_unknown
 from .doubts import odd_zeros
 from .evidence import add_products, spreads_of
 from .levels import Layer, Level
@@ -64,8 +64,10 @@ class _Rounds:
     def __init__(self, design: Design) -> None:
         self.design, self.terms, history = design, design.terms, design.history
         self.units, self.needs_sale = history.rows.units.to_numpy(), needs_a_sale(history)
-        # A week without stock stays in place, with so much noise that it says nothing.
-        self.silence = np.where(history.rows.in_stock, 1, 1e12)
+        # A week without stock or price stays in place, with so much noise that it says nothing.
+        self.silence = np.where(
+            history.rows.in_stock & ~price_unknown(history, self.needs_sale), 1, 1e12
+        )
         self.product, self.series = history.product, history.series
         weeks = 1 - history.period.min()
         cells, self.cell = np.unique(

@@ -11,6 +11,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from .rituals import carried_on
 
 from .fitting import Fit
 from .history import History
@@ -135,7 +136,7 @@ class Learned:
         return np.asarray(self.seasons(periods)[category] + own)
 
     def _after_effects(self, coefficients: pd.DataFrame, periods: Array) -> Array:
-        """Series × period: what the history's last promotions and price levels still do."""
+        """Series × period: what the history's promotions, rituals and price levels still do."""
         history, effect = self.history, np.zeros((len(self.product), len(periods)))
         promotion = self.design.columns(self.fit.products.mean, self.fit.gain)[1]
         for lag, name in enumerate(DIPS, 1):
@@ -144,6 +145,9 @@ class Learned:
             effect[series, history.period[felt] + lag - 1] -= (
                 coefficients[name].to_numpy()[series] * promotion[felt]
             )
+        for name, grid in self.design.rituals.items():
+            coming = carried_on(grid, periods, history.calendar.days)[self.product]
+            effect += coefficients[[f"ritual:{name}"]].to_numpy() * coming
         if span := self.fit.terms.memory:
             levels = np.pad(self.design.price_levels, [(0, 0), (0, len(periods))])
             effect += (

@@ -18,13 +18,14 @@ PATTERNS = {
     "time of year": 0.08,
     "peak": 0.06,
     "same week": 0.04,
+    "month": 0.03,
     "Easter": 0.03,
     "trend": 0.03,
     "drift": 0.05,
     "spell": 0.03,
     "one-off": 0.03,
 }
-YEARLY = ("time of year", "peak", "same week", "Easter")
+YEARLY = ("time of year", "peak", "same week", "month", "Easter")
 
 
 def _days(dates: pd.DatetimeIndex) -> Array:
@@ -53,6 +54,7 @@ def likeness(dates: pd.DatetimeIndex, past: pd.DatetimeIndex) -> dict[str, Array
         "time of year": near(in_year, 45),
         "peak": near(in_year, 11),
         "same week": near(in_year, 3.5),
+        "month": (dates.month.to_numpy()[:, None] == past.month.to_numpy()) * 1.0,
         "Easter": near(easter - past_easter, 4) * near(easter + 6, 6) * near(past_easter + 6, 6),
         "trend": np.outer(years, (known - known.mean()) / YEAR),
         "drift": (np.minimum(days[:, None], known) - known[0]) / YEAR,

@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .demand_study import DemandStudy
 
 from ..core.errors import counted, listed
 from ..core.results import Result, say
@@ -23,6 +22,7 @@ from ..demand.views import CANNOT_TELL, plot_elasticities
 from ..tables.names import entries_in
 from ..tables.reading import source_of
 from .datasets import origin_of
+from .demand_study import DemandStudy
 
 Section = Iterator[Any]  # results and figures, in the order to show them
 
@@ -68,11 +68,11 @@ def headline(study: DemandStudy) -> list[str]:
         "assumed": "an assumption",
     }
     resting = ", ".join(
-        f"{evidence[kind]:,} on {words}" for kind, words in kinds.items() if kind in evidence
+        f"on {words} for {evidence[kind]:,}" for kind, words in kinds.items() if kind in evidence
     )
     lines.append(
         f"This is from {counted(rows.date.nunique(), unit)} of {source_of(study.sales)}. Of the "
-        f"{counted(len(table), 'product')} on sale, the figures rest: {resting}."
+        f"{counted(len(table), 'product')} on sale, the figures rest {resting}."
     )
     if table.rising.any():
         lines.append(
@@ -144,6 +144,7 @@ def curves(study: DemandStudy) -> Section:
         curve = study.demand.curve(product, level=study.settings.level)
         curve.money = study.money
         yield curve.plot()
+    if products:
         yield say(*curve.notes[1:])
 
 

@@ -1,0 +1,94 @@
+"""DemandModel beside its peers: forecasts of real sales, elasticities of known truth, and speed."""
+
+import resource
+import sys
+
+import numpy as np
+import pandas as pd
+from harness import show, timed
+
+import pricing_nb as pn
+from pricing_nb.workbook.datasets import fetch
+
+PEERS = ["last weeks", "log-log", "LightGBM", "DemandModel"]
+SEEDS = range(1000, 1010)
+
+
+def forecasts():
+    for name in ("orange_juice", "grocery", "invoice_lines"):
+        sales = pn.read_sales(fetch(f"sales/{name}.parquet"))
+        test = pn.backtest_demand(sales, PEERS, origins=1, series="all")
+        show(f"{name}: the last 12 weeks", test.table.drop(columns="adjusted_r2"))
+
+
+def per_product_regression(sales):
+    """Log units on log regular price, discount, feature and display. Blank if never repriced."""
+
+    def slope(rows):
+        if rows.regular_price.nunique() < 2:
+            return np.nan
+        logs = np.log([rows.regular_price, rows.price / rows.regular_price])
+        columns = np.column_stack([*logs, rows.feature, rows.display, np.ones(len(rows))])
+        return np.linalg.lstsq(columns, np.log(rows.units + 0.5))[0][0]
+
+    return sales[sales.in_stock].groupby("product").apply(slope, include_groups=False).to_numpy()
+
+
+def elasticities():
+    lines = []
+    shops = {
+        "constant": {},
+        "linear": {"shape": "linear"},
+        "30 weeks": {"products": 50, "weeks": 30},
+        "10 stores": {"stores": 10},
+    }
+    for name, options in shops.items():
+        found = []
+        for seed in SEEDS:
+            shop = pn.simulate_shop(seed=seed, **options)
+            table, truth = pn.DemandModel().fit(shop.sales).elasticities(), shop.truth.elasticity
+            found.append(
+                table.assign(
+                    error=table.elasticity - truth,
+                    peer=per_product_regression(shop.sales) - truth,
+                    held=truth.between(table.low, table.high),
+                )
+            )
+        rows = pd.concat(found)
+        both = rows[["error", "peer"]].dropna()
+        rmse, mae = both.pow(2).mean() ** 0.5, both.abs().mean()
+        lines.append(
+            {
+                "shop": name,
+                "RMSE": rmse.error,
+                "regression": rmse.peer,
+                "ratio": rmse.error / rmse.peer,
+                "ratio of mean errors": mae.error / mae.peer,
+                "RMSE never repriced": rows.error[rows.peer.isna()].pow(2).mean() ** 0.5,
+                "coverage": rows.held.mean(),
+                "width": (rows.high - rows.low).median(),
+            }
+        )
+    show("Elasticities in the simulated shop", lines)
+
+
+def speed():
+    lines = []
+    sources = {
+        "grocery": lambda: pn.read_sales(fetch("sales/grocery.parquet")),
+        "1,000 products": lambda: pn.simulate_shop(1000, categories=20).sales,
+        "10,000 products": lambda: pn.simulate_shop(10_000, categories=200).sales,
+    }
+    for name, source in sources.items():
+        sales = source()
+        _, seconds = timed(pn.DemandModel().fit, sales)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+        lines.append(
+            {"sales": name, "rows": len(sales), "seconds": seconds, "peak GB so far": peak}
+        )
+    show("Fitting", lines)
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ["speed", "forecasts", "elasticities"]:
+        {"speed": speed, "forecasts": forecasts, "elasticities": elasticities}[part]()

@@ -1,0 +1,264 @@
+"""Histories that lead other tools to a confident wrong elasticity."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pricing_nb as pn
+
+
+def weeks(count, start="2022-01-03"):
+    return pd.date_range(start, periods=count, freq="7D")
+
+
+def table(dates, price, mean, seed=0, **columns):
+    """Poisson sales for arrays of product × week."""
+    price, mean = np.broadcast_arrays(np.atleast_2d(price), np.atleast_2d(mean))
+    return pd.DataFrame(
+        {
+            "date": np.tile(dates, len(mean)),
+            "product": np.repeat([f"P{each}" for each in range(len(mean))], len(dates)),
+            "units": np.random.default_rng(seed).poisson(mean).ravel(),
+            "price": price.ravel(),
+            **{name: np.broadcast_to(each, mean.shape).ravel() for name, each in columns.items()},
+        }
+    )
+
+
+def fitted(sales, **options):
+    return pn.DemandModel(**options).fit(sales)
+
+
+def ahead(demand, price, count=1, product="P0", **columns):
+    dates = weeks(count + 1, demand.history_.date.max())[1:]
+    return demand.forecast(
+        pd.DataFrame({"date": dates, "product": product, "price": price, **columns})
+    )
+
+
+def stepped_prices(products, count, seed=0):
+    steps = np.random.default_rng(seed).choice([9.0, 10, 11], (products, -(-count // 10)))
+    return steps.repeat(10, axis=1)[:, :count]
+
+
+@pytest.mark.parametrize("products", [1, 8])
+def test_price_and_units_both_rise_each_december(products):
+    dates = weeks(156)
+    december = (dates.month == 12) * 1.0
+    price = stepped_prices(products, 156) * (1 + 0.2 * december)
+    sales = table(dates, price, 80 * (price / 10) ** -1.5 * (1 + 2.5 * december))
+    assert np.polyfit(np.log(sales.price), np.log(sales.units), 1)[0] > 0
+    found = fitted(sales).elasticities()
+    assert found.elasticity.between(-2.2, -0.8).all() and not found.rising.any()
+
+
+def test_a_december_rise_and_nothing_else_is_not_sold_as_known():
+    dates = weeks(156)
+    december = (dates.month == 12) * 1.0
+    price = 10 * (1 + 0.2 * december)
+    (found,) = (
+        fitted(table(dates, price, 80 * (price / 10) ** -1.5 * (1 + 1.5 * december)))
+        .elasticities()
+        .itertuples()
+    )
+    assert found.evidence == "assumed" and found.high > -1.5 > found.low
+
+
+@pytest.mark.parametrize("products", [1, 10])
+def test_a_discount_only_ever_in_november(products):
+    dates = weeks(156)
+    november = (dates.month == 11) * np.ones((products, 1))
+    sales = table(
+        dates,
+        10 - 2 * november,
+        50 * 0.8 ** (-1 * november) * (1 + 1.5 * november),
+        regular_price=10,
+    )
+    found = fitted(sales).elasticities()
+    assert set(found.discount_evidence) == {"assumed"}
+    assert (found.discount_high > -1).all()
+    in_november = ahead(fitted(sales), [10.0] * 45 + [8.0], 46, regular_price=10.0).units[45]
+    assert in_november == pytest.approx(sales.units[sales.price < 10].mean(), rel=0.2)
+    in_january = ahead(fitted(sales), 8.0, regular_price=10.0).units[0]
+    assert in_january < 0.7 * sales.units[sales.price < 10].mean()
+
+
+def test_weeks_without_stock_are_not_demand():
+    sales = table(weeks(5), 4.0, np.ones(5)).assign(units=[20, 22, 0, 0, 21])
+    demand = fitted(sales.assign(in_stock=sales.units > 0))
+    assert 19 < ahead(demand, 4.0).units[0] < 23.5
+    assert ahead(fitted(sales), 4.0).units[0] < 19
+
+
+def test_an_unrecorded_stock_out_is_found():
+    sales = table(weeks(60), 4.0, np.full(60, 20.0))
+    sales.loc[54:57, "units"] = 0
+    demand = fitted(sales)
+    assert 17 < ahead(demand, 4.0).units[0] < 23
+    assert "out of stock" in demand.notes_[0]
+
+
+def test_a_tiny_price_with_few_sales():
+    demand = fitted(table(weeks(5), 0.10, np.ones(5)).assign(units=[0, 0, 1, 0, 3]))
+    (found,) = demand.elasticities().itertuples()
+    assert found.evidence == "assumed" and "cannot tell" in found.note
+    forecast = ahead(demand, 0.10).iloc[0]
+    assert 0.4 < forecast.units < 2 and forecast.low == 0 and 2 <= forecast.high < 12
+
+
+def test_fifty_products_with_thirty_weeks():
+    shop = pn.simulate_shop(50, 30, seed=3)
+    found = fitted(shop.sales).elasticities()
+    assert shop.truth.elasticity.between(found.low, found.high).mean() >= 0.85
+    assert (found.elasticity < 0).all() and (found.evidence == "own").mean() < 0.2
+
+
+def test_shuffled_rows_and_another_currency_change_nothing():
+    sales = pn.simulate_shop(12, 60, stores=2, categories=2).sales
+    expected = fitted(sales).elasticities()
+    pd.testing.assert_frame_equal(
+        fitted(sales.sample(frac=1, random_state=0)).elasticities(), expected
+    )
+    money = ["price", "regular_price", "cost", "competitor_price"]
+    pd.testing.assert_frame_equal(
+        fitted(sales.assign(**sales[money] * 1000)).elasticities(), expected, rtol=0.01
+    )
+
+
+def test_the_level_follows_a_change_without_absorbing_a_price_step():
+    week = np.arange(104)
+    price = np.where(week < 40, 10, 12.0)
+    sales = table(weeks(104), price, 400 * (price / 10) ** -2.5 * np.where(week < 85, 1, 1.6))
+    demand = fitted(sales)
+    assert demand.elasticities().elasticity[0] == pytest.approx(-2.5, abs=0.5)
+    assert ahead(demand, 12.0).units[0] == pytest.approx(400 * 1.2**-2.5 * 1.6, rel=0.12)
+
+
+def test_prices_that_move_every_week_are_regular_prices():
+    price = 10 * np.random.default_rng(0).lognormal(0, 0.1, (5, 80))
+    found = fitted(table(weeks(80), price.round(2), 60 * (price / 10) ** -2.8)).elasticities()
+    assert found.elasticity.between(-3.2, -2.4).all() and set(found.evidence) == {"own"}
+
+
+def test_sales_that_rise_with_price_are_flagged_and_not_acted_on():
+    price = stepped_prices(8, 100)
+    elasticity = np.array([1.5] + [-2] * 7)[:, None]
+    demand = fitted(table(weeks(100), price, 200 * (price / 10) ** elasticity))
+    found = demand.elasticities()
+    assert found.rising.tolist() == [True] + [False] * 7 and found.elasticity[0] > 0
+    assert "rose" in found.note[0] and "rose" in demand.curve("P0").notes[0]
+    assert demand.curve("P0").table.units.is_monotonic_decreasing
+
+
+def test_promotions_that_only_a_sale_reveals_do_not_look_like_successes():
+    random = np.random.default_rng(0)
+    discount = 0.2 * (random.random((150, 80)) < 0.1)
+    sales = table(weeks(80), 10 * (1 - discount), 0.4 * (1 - discount) ** -1.5)
+    lines = sales.loc[sales.index.repeat(sales.units)].assign(units=1).reset_index(drop=True)
+    weekly = pn.read_sales(lines.rename_axis("order").reset_index())
+    seen = weekly.units.groupby(weekly.price < 10).mean()
+    assert np.log(seen[True] / seen[False]) / np.log(0.8) < -4
+    found = fitted(weekly).elasticities()
+    assert (found.discount_elasticity > -2.2).all() and (found.discount_low < -1.5).all()
+    assert set(found.evidence) == {"assumed"} and not found.rising.any()
+
+
+def test_a_rise_that_only_a_sale_reveals_is_not_flattened():
+    rises = np.arange(80) >= np.random.default_rng(0).integers(20, 60, (400, 1))
+    sales = table(weeks(80), 10 + 2.5 * rises, 0.4 * 1.25 ** (-2.5 * rises))
+    lines = sales.loc[sales.index.repeat(sales.units)].assign(units=1).reset_index(drop=True)
+    found = fitted(lines.rename_axis("order").reset_index()).elasticities()
+    assert found.elasticity.mean() == pytest.approx(-2.5, abs=0.7)
+
+
+def test_a_giveaway_price_does_not_sell_without_limit():
+    discount = 0.2 * (np.random.default_rng(0).random(80) < 0.15)
+    demand = fitted(table(weeks(80), 10 * (1 - discount), 50 * (1 - discount) ** -2.5))
+    half, penny = (ahead(demand, price, regular_price=10.0).units[0] for price in (5.0, 0.01))
+    assert half < penny < 3 * half
+
+
+def bulk_orders():
+    """Lines of a shop that never changed a price, and gives 15% off twelve or more."""
+    random = np.random.default_rng(0)
+    count = 6000
+    units = np.where(
+        random.random(count) < 0.15, random.integers(12, 80, count), random.integers(1, 4, count)
+    )
+    return pd.DataFrame(
+        {
+            "order": np.arange(count),
+            "date": pd.Timestamp("2024-01-01")
+            + pd.to_timedelta(random.integers(7 * 60, size=count), "D"),
+            "product": random.choice([f"P{each}" for each in range(40)], count),
+            "units": units,
+            "price": np.where(units >= 12, 4.25, 5.0),
+        }
+    )
+
+
+def test_bulk_prices_are_not_elasticity():
+    lines = bulk_orders()
+    weekly = (
+        lines.assign(paid=lines.units * lines.price)
+        .groupby(["product", pd.Grouper(key="date", freq="W")])[["units", "paid"]]
+        .sum()
+        .query("units > 0")
+        .reset_index()
+    )
+    averages = weekly.assign(price=(weekly.paid / weekly.units).round(2)).drop(columns="paid")
+    assert np.polyfit(np.log(averages.price), np.log(averages.units), 1)[0] < -10
+    for sales in (pn.read_sales(lines), lines, averages):
+        found = fitted(sales).elasticities()
+        assert set(found.evidence) == set(found.discount_evidence) == {"assumed"}
+
+
+def test_real_orders_with_bulk_prices_and_no_price_change(data_dir):
+    lines = pd.read_parquet(data_dir / "sales/invoice_lines.parquet").query(
+        "Quantity > 0 and UnitPrice > 0"
+    )
+    lines = lines[lines.StockCode.isin(lines.StockCode.unique()[::6])]
+    by_product = lines.groupby("StockCode")
+    is_bulk = lines.Quantity > by_product.Quantity.transform("quantile", 0.85)
+    price = by_product.UnitPrice.transform("median") * np.where(is_bulk, 0.85, 1)
+    found = fitted(pn.read_sales(lines.assign(UnitPrice=price.round(2)))).elasticities()
+    assert set(found.evidence) == set(found.discount_evidence) == {"assumed"}
+
+
+def test_offers_their_length_drivers_and_holidays_are_learned():
+    random = np.random.default_rng(0)
+    dates, shape = weeks(110), (12, 110)
+    age = (np.arange(110) + random.integers(14, size=(12, 1))) % 14
+    on = age < 3
+    multibuy = on & (random.random((12, 1)) < 0.5)
+    warmth, holiday = random.normal(15, 5, 110), random.random(110) < 0.1
+    log_units = (
+        on * (0.6 + 0.5 * multibuy) * (1 - 0.6 * age / (age + 1))
+        + 0.04 * (warmth - 15)
+        + 0.4 * holiday
+    )
+    sales = table(
+        dates,
+        10 - 2.0 * on,
+        100 * np.exp(log_units + np.zeros(shape)),
+        regular_price=10,
+        offer=np.where(multibuy, "multi-buy", None),
+        warmth=warmth,
+        holiday=holiday,
+    )
+    demand = fitted(sales, drivers="warmth")
+    product = sales["product"][sales.offer.notna()].iloc[0]
+    usual = {"product": product, "regular_price": 10.0, "warmth": 15.0, "holiday": False}
+
+    def lift(price, count=1, **changes):
+        return np.log(
+            ahead(demand, [10.0] * 5 + [price] * count, 5 + count, **usual | changes).units
+            / ahead(demand, 10.0, 5 + count, **usual).units
+        ).to_numpy()[5:]
+
+    assert lift(8.0, 3, offer=[None] * 5 + ["multi-buy"] * 3) == pytest.approx(
+        [1.1, 0.77, 0.66], abs=0.15
+    )
+    assert lift(10.0, warmth=25.0)[0] == pytest.approx(0.4, abs=0.06)
+    assert lift(10.0, holiday=True)[0] == pytest.approx(0.4, abs=0.1)
+    assert "warmth" in fitted(sales).notes_[0]
