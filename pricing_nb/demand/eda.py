@@ -19,8 +19,10 @@ from .learned import Learned
 from .terms import DIPS, worn
 
 
-def _date_axis(axes: Any) -> None:
-    axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(axes.xaxis.get_major_locator()))
+def _date_axis(axes: Any, most: int = 6) -> None:
+    ticks = dates.AutoDateLocator(minticks=2, maxticks=most)  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_locator(ticks)
+    axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(ticks))  # type: ignore[no-untyped-call]
 
 
 def plot_history(learned: Learned, products: list[Any]) -> Any:
@@ -40,7 +42,6 @@ def plot_history(learned: Learned, products: list[Any]) -> Any:
             above.set(title=short(product, 26), ylim=(0, None))
             below.plot(own.price.mean(), color=ORANGE, linewidth=1, drawstyle="steps-mid")
             below.plot(own.regular_price.mean(), color="#333", linewidth=1, drawstyle="steps-mid")
-            below.xaxis.set_major_locator(dates.AutoDateLocator(minticks=2, maxticks=6))
             _date_axis(below)
         panels[0, 0].set_ylabel("units")
         panels[1, 0].set_ylabel("regular price,\nand paid")
@@ -62,7 +63,7 @@ def plot_totals(learned: Learned, forecast: pd.DataFrame) -> Any:
         )
         axes.set(title=f"Units a {learned.history.calendar.unit}", ylim=(0, None))
         axes.legend()
-        _date_axis(axes)
+        _date_axis(axes, 10)
     return axes
 
 # %% ../../nbs/demand/eda.ipynb #c939ce11
@@ -82,7 +83,6 @@ def plot_seasons(learned: Learned, most: int = 6) -> Any:
             axes.plot(when, np.expm1(seasons[category] - np.median(seasons[category])), linewidth=1)
             axes.set_title(short(names[category], 26), size=9)
             axes.yaxis.set_major_formatter("{x:+.0%}")
-            axes.xaxis.set_major_locator(dates.AutoDateLocator(minticks=2, maxticks=6))
             _date_axis(axes)
         for axes in panels.flat[len(largest) :]:
             axes.set_axis_off()

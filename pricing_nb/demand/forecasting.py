@@ -140,7 +140,7 @@ def _with_newcomers(
         "coefficients": coefficients,
         "hidden": pd.DataFrame(0.0, new.index, outlook.hidden.columns),
     }
-    joined = {
+    joined: dict[str, Any] = {
         name: pd.concat([getattr(outlook, name), table], ignore_index=True)
         for name, table in tables.items()
     }

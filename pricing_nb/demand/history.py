@@ -234,7 +234,8 @@ def _sorted(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         raise PricingError(
             "No row has a sale at a known price and in stock. Check units and price."
         )
-    return rows.fillna({name: 0 for name in (*PROMOTION_DRIVERS, "holiday") if name in rows})
+    flags = [name for name in (*PROMOTION_DRIVERS, "holiday") if name in rows]
+    return pd.DataFrame(rows.fillna(dict.fromkeys(flags, 0)))
 
 
 def _mend(history: History, mixed: dict[str, list[str]]) -> None:

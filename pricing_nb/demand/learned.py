@@ -11,12 +11,12 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from .rituals import carried_on
 
 from .fitting import Fit
 from .history import History
 from .outlook import Outlook, bounded
 from .responses import errors, responses
+from .rituals import carried_on
 from .seasons import YEAR, likeness, waves
 from .terms import DIPS, Design, is_promoted, offers_of, pull_of, remembered
 from ..learning.categories import Array
@@ -90,7 +90,7 @@ class Learned:
         past = history.calendar.dates(np.arange(history.period.min(), 1))
         alike = np.array(list(likeness(history.calendar.dates(periods), past).values()))
         weights = self.fit.shop_weeks + np.pad(self.fit.category_weeks, [(0, 1), (0, 0), (0, 0)])
-        return np.tensordot(weights, alike, [(1, 2), (0, 2)])
+        return np.tensordot(weights, alike, ((1, 2), (0, 2)))
 
     def levels(self, periods: Array) -> tuple[Array, Array]:
         """Series × period: the log of the mean level, and its variance."""

@@ -135,7 +135,7 @@ def _stated(learned: Learned, drivers: pd.DataFrame | None, usual: pd.DataFrame)
     if drivers is None:
         return stated
     drivers = drivers if "date" in drivers else drivers.rename_axis("date").reset_index()
-    if not (names := [name for name in usual if name in drivers]):
+    if not (names := [str(name) for name in usual if name in drivers]):
         raise PricingError(
             "The table of future drivers has none that the model learned "
             f"({listed(usual) or 'it learned none'})."

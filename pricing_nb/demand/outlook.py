@@ -70,7 +70,7 @@ class Outlook:
 
     @cached_property
     def _columns(self) -> dict[str, Array]:
-        return dict(zip(self.coefficients, self.coefficients.to_numpy().T[..., None], strict=True))
+        return dict(zip(self.terms.priors, self.coefficients.to_numpy().T[..., None], strict=True))
 
     def _at(self, term: str) -> Array:
         return self._columns[term]

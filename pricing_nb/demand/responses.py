@@ -6,6 +6,8 @@
 __all__ = ['errors', 'responses']
 
 # %% ../../nbs/demand/responses.ipynb #ef5148cc
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -38,7 +40,8 @@ def errors(fit: Fit, category: Array) -> Array:
 
 def responses(fit: Fit, category: Array) -> pd.DataFrame:
     """One row a product."""
-    table, sds = {}, errors(fit, category).sum(0) ** 0.5
+    table: dict[str, Any] = {}
+    sds = errors(fit, category).sum(0) ** 0.5
     for term, (names, prior) in enumerate(zip(_NAMES, fit.terms.priors.values(), strict=False)):
         information = fit.information[:, term]
         # Moves that all fall in one season inform less than they seem to; the variance knows that.
@@ -48,4 +51,4 @@ def responses(fit: Fit, category: Array) -> pd.DataFrame:
         evidence = np.select([own, known], ["own", "pooled"], "assumed")
         table |= dict(zip(names, (fit.products.mean[:, term], sds[:, term], evidence), strict=True))
     rises = (fit.alone * fit.information**0.5 > _CLEARLY)[:, :2] | (fit.products.mean[:, :2] > 0)
-    return pd.DataFrame(table).assign(rising=rises.any(axis=1))
+    return pd.DataFrame(table).assign(rising=rises[:, 0] | rises[:, 1])

@@ -278,4 +278,4 @@ def remembered(levels: Array, periods: int) -> Array:
     """The mean of the `periods` before each period; the first stands in for those before it."""
     padded = np.pad(levels, [(0, 0), (periods, 0)], mode="edge")
     sums = np.pad(padded.cumsum(1), [(0, 0), (1, 0)])
-    return np.asarray(sums[:, periods:-1] - sums[:, : -periods - 1]) / periods
+    return np.asarray((sums[:, periods:-1] - sums[:, : -periods - 1]) / periods)

@@ -80,7 +80,11 @@ class Curve(Result):
 
     def plot(self) -> Any:
         table = self.table
-        amounts = {"units": 1.0, "revenue": table.price, "profit": table.profit / table.units}
+        amounts: dict[str, Any] = {
+            "units": 1.0,
+            "revenue": table.price,
+            "profit": table.profit / table.units,
+        }
         amounts = {name: each for name, each in amounts.items() if table[name].notna().all()}
         with figure(9, 2.9, ncols=len(amounts)) as panels:
             for axes, (name, each) in zip(panels, amounts.items(), strict=True):

@@ -6,6 +6,7 @@
 __all__ = ['Array', 'Demand', 'Shop', 'simulate_shop']
 
 # %% ../../nbs/simulation/shop.ipynb #53633331
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,7 +19,7 @@ from ..core.errors import PricingError, unknown_name
 Array = NDArray[Any]
 
 # %% ../../nbs/simulation/shop.ipynb #2f7034b8
-_SHAPES = {
+_SHAPES: dict[str, Callable[[Any, Any], Any]] = {
     "constant": lambda ratio, elasticity: ratio**elasticity,
     "linear": lambda ratio, elasticity: (
         np.logaddexp(0, 3 * (1 + elasticity * (ratio - 1))) / np.logaddexp(0, 3)
@@ -134,7 +135,9 @@ class Shop:
         """The shop once those weeks have passed."""
         plan = self._plan([price, discount, feature, display], weeks)
         random = np.random.default_rng([self.seed, self.weeks])
-        sold = self._sold(plan, self.expected_units(*plan.values()), self.weeks, random)
+        sold = self._sold(
+            plan, self.expected_units(price, discount, feature, display, weeks), self.weeks, random
+        )
         return replace(
             self,
             sales=pd.concat([self.sales, sold], ignore_index=True).sort_values(

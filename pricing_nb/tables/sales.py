@@ -114,8 +114,8 @@ def read_sales(
     if len(runs := improbable_runs(table, keys)):
         notes.append(
             f"{counted(len(runs), 'run')} of weeks without a sale may be stock-outs or delistings "
-            f"({listed(runs['product'].unique())}). They are kept as zeros: an in_stock "
-            "column would settle it."
+            f"({listed(runs['product'].unique())}). They are kept as zeros: the "
+            "in_stock role can mark stock-outs."
         )
     if alike := usual_spellings(lines["product"]):
         pairs = listed(f"{other} and {code}" for code, other in alike.items())
