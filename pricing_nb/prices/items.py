@@ -20,7 +20,7 @@ from ..learning.dates import days_of
 from ..learning.folds import Split, first_copies, forward_splits, row_keys
 from ..learning.variants import near_copies, product_column
 from ..learning.zoo import Rows
-from .columns import Columns, Options, as_frame, learn_columns
+from .columns import Columns, Options, learn_columns
 from pricing_nb.tables.columns import (
     find_column,
     formats_of,
@@ -28,6 +28,7 @@ from pricing_nb.tables.columns import (
     require_number,
     type_columns,
 )
+from ..tables.frames import as_frame, with_target
 from ..tables.reading import name_rows, source_of
 from ..tables.roles import is_order_export
 
@@ -35,33 +36,6 @@ FEWEST_ITEMS = 10
 MOST_ITEMS, MOST_COLUMNS = 5_000_000, 500
 
 # %% ../../nbs/prices/items.ipynb #5f440b22
-def _with_prices(X: pd.DataFrame, y: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """`X` without its prices, and the prices as a typed frame of one column."""
-    if isinstance(y, str):
-        name = find_column(X, y)
-        require_number(X, name)
-        return X.drop(columns=name), type_columns(X[[name]])
-    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
-        y = y.iloc[:, 0]
-    if np.ndim(y) != 1 or len(y) != len(X):
-        raise PricingError(
-            f"y must hold one price for each of the {len(X):,} rows of X, or name the price column."
-        )
-    if not isinstance(y, pd.Series):
-        y = pd.Series(list(y), X.index)
-    elif not y.index.equals(X.index) and y.index.sort_values().equals(X.index.sort_values()):
-        raise PricingError(
-            "X and y have the same index in different orders. Pass y.loc[X.index], or "
-            "y.to_numpy() to pair them by position."
-        )
-    prices = (
-        y.infer_objects().to_frame("price" if y.name is None else str(y.name)).set_axis(X.index)
-    )
-    if (name := prices.columns[0]) in X and X[name].equals(y):
-        X = X.drop(columns=name)
-    return X, type_columns(prices)
-
-
 def _unusable(prices: Array, X: pd.DataFrame) -> list[str]:
     faults = {
         "blank or not a number": ~np.isfinite(prices),
@@ -118,7 +92,7 @@ def priced_items(X: Any, y: Any, options: Options | None = None) -> Items:
             f"{source_of(X)} is an order export, with customers' details that must not reach a "
             "model. Export the products instead, or read it with read_sales first."
         )
-    X, typed_prices = _with_prices(X, y)
+    X, typed_prices = with_target(X, y, "price")
     name = typed_prices.columns[0]
     prices = require_number(typed_prices, name).to_numpy(float, na_value=np.nan)
     set_aside, usable = _unusable(prices, X), np.isfinite(prices) & (prices > 0)

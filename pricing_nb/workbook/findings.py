@@ -22,4 +22,4 @@ def save_findings(out: Path, headline: Sequence[str], scores: Mapping[str, Any])
         for name, each in scores.items()
     }
     findings = pd.Series({"headline": list(headline), "scores": plain})
-    (out / FINDINGS).write_text(findings.to_json(date_format="iso"), "utf-8")
+    (out / FINDINGS).write_text(findings.to_json(date_format="iso", double_precision=15), "utf-8")
