@@ -7,6 +7,7 @@ __all__ = ['MOST_YEARS', 'Prediction', 'predict']
 
 # %% ../../nbs/demand/forecasting.ipynb #9f85a5f1
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
