@@ -6,6 +6,7 @@
 __all__ = ['GOALS', 'reprice']
 
 # %% ../../nbs/decisions/repricing.ipynb #34e8f403
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -22,7 +23,7 @@ from .proposal import Case, Proposal
 from .response import Response
 from .rules import Rules
 from .search import Search, bound_by, climb
-from .standing import standing
+from .standing import at_list_prices, standing
 
 GOALS = ("profit", "revenue", "units")
 
@@ -36,6 +37,7 @@ def reprice(
     confidence: float = 0.6,
     periods: int = 4,
     drivers: pd.DataFrame | None = None,
+    list_prices: Mapping[Any, float] | None = None,
     currency: str = "",
 ) -> Proposal:
     """New regular prices for all that a fitted `DemandModel` knows to be on sale.
@@ -44,10 +46,13 @@ def reprice(
     min_profit: the least profit in a period, for the last two. For units it is today's by default.
     confidence: how probable a move's gain must be, from 0.5.
     periods, drivers: how far to look ahead, and the drivers' values then, as for `demand.outlook`.
+    list_prices: {product: price} in the shop today, where the sales have no regular price.
     """
     rules = Rules() if rules is None else rules
     _require(demand, rules, goal, min_profit, confidence)
     outlook = demand.outlook(periods, drivers)
+    if list_prices is not None:
+        outlook = at_list_prices(demand.history_, outlook, list_prices)
     rules.require_known(demand.history_)
     shelf = standing(demand.history_, outlook, rules.minor_unit)
     response = Response.of(outlook, shelf.current_price.to_numpy(), Terms.of(shelf, rules))

@@ -19,6 +19,7 @@ from ..core.money import Money
 from ..core.results import Result
 from ..core.style import ORANGE, figure
 from .profit import Terms, charges_note
+from .response import Response
 from .rules import Rules
 from .trial_groups import GROUPS_BY, in_groups, is_changed, shelf_in, with_plan
 from .trial_statistics import Array, Ratio, blocks_of, compare_arms, draw
@@ -96,8 +97,10 @@ class Rehearsal:
 
 def _expected_effects(outlook: Any, shelf: pd.DataFrame, goal: str) -> tuple[Array, float]:
     """By the demand model, with some caution: each group's effect, and that on their total."""
-    rows, price = rows_in(outlook.shelf, shelf), outlook.shelf.current_price.to_numpy(float).copy()
+    rows, today = rows_in(outlook.shelf, shelf), outlook.shelf.current_price.to_numpy(float)
+    price = today.copy()
     price[rows] *= (shelf.planned_price / shelf.current_price).to_numpy()
+    own = Response.of(outlook, today, Terms.of(outlook.shelf, Rules())).own(price)
     terms = Terms(*(shelf[each.name].to_numpy(float) for each in fields(Terms)))
 
     def by_group(units: Array, paid: pd.Series) -> Array:
@@ -105,7 +108,7 @@ def _expected_effects(outlook: Any, shelf: pd.DataFrame, goal: str) -> tuple[Arr
         return np.bincount(shelf.group, np.nan_to_num(units[rows].sum(1) * one))
 
     old = by_group(outlook.base, shelf.current_price)
-    gain = _CAUTION * (by_group(outlook.units(price=price), shelf.planned_price) - old)
+    gain = _CAUTION * (by_group(outlook.units_from(own), shelf.planned_price) - old)
     return gain / np.where(old > 0, old, np.inf), float(gain.sum() / max(old.sum(), 1e-300))
 
 # %% ../../nbs/decisions/trial_design.ipynb #f8e5c695

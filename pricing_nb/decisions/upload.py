@@ -22,7 +22,6 @@ from .endings import Ladder
 from .price_list import FOR_THE_CHECKER, price_list
 from .profit import Terms, from_minor, to_minor
 from .rules import Rules
-from ..tables.catalogue import first_label
 from ..tables.cells import TEXT
 from ..tables.sources import Source
 from pricing_nb.tables.uploads import (
@@ -93,13 +92,13 @@ def _one_store(table: pd.DataFrame, store: object) -> pd.DataFrame:
 
 
 def _facts(export: Export) -> pd.DataFrame:
-    kind = first_label(export.variants, "Type" if export.shop.name == "Shopify" else "Categories")
     facts = {
         "name": export.names,
         "list_price": export.prices,
-        "export_cost": export.amount("Cost per item", "Cost of goods"),
+        "export_cost": export.costs,
+        "export_category": export.categories,
     }
-    return pd.DataFrame(facts).assign(export_category=export.variants.get(kind))
+    return pd.DataFrame(facts)
 
 
 def _on_the_shelf(
@@ -311,7 +310,7 @@ def _upload(table: pd.DataFrame, export: Export, rules: Rules, vat: str | None) 
 
 def prepare_upload(
     prices: Any,
-    export: Source | pd.DataFrame,
+    export: Source | pd.DataFrame | Export,
     rules: Rules | None = None,
     *,
     vat: str | None = None,
@@ -326,9 +325,8 @@ def prepare_upload(
     store: whose prices to take, where stores differ. Other options are those of `read_table`.
     """
     rules = rules or getattr(prices, "rules", None) or Rules()
-    return _upload(
-        _one_store(price_list(prices), store), read_export(export, **options), rules, vat
-    )
+    shop = export if isinstance(export, Export) else read_export(export, **options)
+    return _upload(_one_store(price_list(prices), store), shop, rules, vat)
 
 # %% ../../nbs/decisions/upload.ipynb #ffcb6e15
 def upload_quotes(

@@ -17,11 +17,13 @@ import pandas as pd
 from ..core.errors import PricingError, unknown_name
 from ..decisions.proposal import Proposal
 from ..decisions.repricing import GOALS, reprice
+from ..decisions.review import OtherRunError
 from ..decisions.rule_files import rules_from_settings
 from ..decisions.rules import Rules
 from ..decisions.trial_design import Trial, design_trial, on_trial
 from ..decisions.upload import VAT, Upload, prepare_upload
 from ..tables.log import append_decisions
+from ..tables.uploads import Export, list_prices, read_export
 from ..tables.write import write_table
 from .datasets import SIMULATED, read_source
 from .findings import save_findings
@@ -41,6 +43,20 @@ class RepriceStudy(SalesStudy):
             )
 
     @cached_property
+    def export(self) -> Export | None:
+        if not (source := self.settings.export):
+            return None
+        return read_export(read_source(source) if source.startswith(SIMULATED) else source)
+
+    @cached_property
+    def sales(self) -> pd.DataFrame:
+        """Orders that have no costs take them from the export, with its categories."""
+        sales, export = super().sales, self.export
+        if export and export.costs.any() and "cost" not in sales and not self.settings.join:
+            return SalesStudy(vars(self.settings) | {"join": self.settings.export}).sales
+        return sales
+
+    @cached_property
     def in_trials(self) -> list[str]:
         start, log = self.demand.outlook().dates[0], self.settings.log
         running = set(on_trial(log, start)) & set(map(str, self.sales["product"].unique()))
@@ -48,8 +64,7 @@ class RepriceStudy(SalesStudy):
             running &= set(on_trial(log, start - pd.Timedelta(days=1)))
         return sorted(running)
 
-    @cached_property
-    def proposal(self) -> Proposal:
+    def _repriced(self, export: Export | None) -> Proposal:
         given = self.settings
         proposal = reprice(
             self.demand,
@@ -58,9 +73,21 @@ class RepriceStudy(SalesStudy):
             min_profit=given.min_profit or None,
             confidence=given.confidence,
             periods=given.periods,
+            drivers=self.table_in(given.future) if given.future else None,
+            list_prices=list_prices(export, self.sales["product"]) if export else None,
             currency=self.money.currency,
         )
         return proposal.reviewed(given.review) if given.review else proposal
+
+    @cached_property
+    def proposal(self) -> Proposal:
+        # A review sheet may have been written before there was an export.
+        for export in [self.export, None] if self.export else [None]:
+            try:
+                return self._repriced(export)
+            except OtherRunError as error:
+                refusal = str(error)
+        raise PricingError(refusal)
 
     @cached_property
     def trial(self) -> Trial | str:
@@ -80,12 +107,15 @@ class RepriceStudy(SalesStudy):
     @cached_property
     def upload(self) -> Upload | None:
         given = self.settings
-        if not given.export:
+        if not self.export:
             return None
-        export = read_source(given.export) if given.export.startswith(SIMULATED) else given.export
         prices = self.trial if given.trial else self.proposal
         upload = prepare_upload(
-            prices, export, self.proposal.rules, vat=given.export_vat, store=given.store or None
+            prices,
+            self.export,
+            self.proposal.rules,
+            vat=given.export_vat,
+            store=given.store or None,
         )
         return replace(
             upload, formats={**upload.formats, "list_price": self.money, "price": self.money}

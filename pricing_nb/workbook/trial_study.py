@@ -6,7 +6,6 @@
 __all__ = ['DEMO', 'simulated_trial', 'TrialStudy', 'save_study']
 
 # %% ../../nbs/workbook/trial_study.ipynb #c8341fc4
-import json
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
@@ -29,6 +28,7 @@ from ..tables.names import matching
 from ..tables.reading import Reading
 from ..tables.sales import read_sales
 from ..tables.write import write_table
+from .findings import save_findings
 from .sales_source import SalesStudy
 
 # %% ../../nbs/workbook/trial_study.ipynb #5ae194eb
@@ -118,12 +118,11 @@ def save_study(study: TrialStudy, headline: list[str]) -> None:
         scores |= {
             "verdict": result.verdict,
             "weeks measured": result.weeks,
-            "effects": json.loads(effects.to_json(orient="records")),
+            "effects": effects,
         }
     for name, table in tables.items():
         write_table(table, out / name)
-    findings = json.dumps({"headline": headline, "scores": scores})
-    (out / "findings.json").write_text(findings, "utf-8")
+    save_findings(out, headline, scores)
     if study.settings.start:
         trial.log(study.settings.log)
     if study.settings.end:

@@ -23,7 +23,7 @@ class Known:
     dates = pd.date_range("2025-01-06", periods=1)
     assumed = ()
 
-    def __init__(self, price, diversion=0.0, earlier=(), memory=0, **columns):
+    def __init__(self, price, diversion=0.0, earlier=(), memory=0, bend=(0, 0), **columns):
         names = list("abcdefghij"[: len(price)]) if len(price) < 10 else range(len(price))
         usual = {"product": names, "category": "Tea", "elasticity": -2.0, "elasticity_sd": 0.0}
         usual |= {"cost": np.array(price) / 3, "competitor_price": np.nan, "units": 10.0}
@@ -34,7 +34,11 @@ class Known:
         self.base = shelf.pop("units").to_numpy(float)[:, None]
         market = shelf.groupby(list(shelf.filter(["category", "store"]))).ngroup().to_numpy()
         shelf["market"] = market
-        self.terms, self.coefficients = SimpleNamespace(memory=memory), shelf.assign(memory=memory)
+        self.terms = SimpleNamespace(memory=memory)
+        self.coefficients = pd.DataFrame(
+            {"regular": shelf.elasticity, "bend": bend[0], "memory": memory}
+        )
+        self.errors = np.full((1, *self.coefficients.shape), bend[1] ** 2)
         others = (market[:, None] == market) & ~np.eye(len(shelf), dtype=bool)
         self.cross = (
             -diversion
@@ -94,6 +98,29 @@ def test_the_textbook_price_is_found_to_the_cent():
     table = rows(Known([10, 25, 700, 1.5], cost=cost, elasticity=e), Rules(max_change=0.9))
     assert table.price.to_numpy() == pytest.approx(cost * e / (1 + e), abs=0.0101)
     assert table.action.tolist() == ["lower", "raise", "raise", "lower"]
+
+
+@pytest.mark.parametrize(("bend", "best"), [((-2, 0), 11), ((-2, 2.1), 12), ((2, 0), 12)])
+def test_a_bend_counts_if_it_is_sure_and_against_a_move(bend, best):
+    # With a bend of -2 these sales fall as exp(-price / 5), so the best price is the cost plus 5.
+    assert rows(Known([10], cost=6, bend=bend), Rules(max_change=0.5)).price[0] == best
+
+
+def test_a_list_price_is_the_start_only_if_buyers_have_paid_it():
+    sales = simulate_shop(products=6, categories=2, weeks=40, promotions=False).sales
+    sales = sales.drop(columns="regular_price")
+    cut, other = sales.groupby("product").units.sum().nlargest(2).index
+    old = sales.groupby("product").price.last()
+    new = round(old[cut] * 0.92, 2)
+    sales.loc[(sales["product"] == cut) & (sales.date == sales.date.max()), "price"] = new
+    demand, rules = DemandModel().fit(sales), Rules(cooldown=2)
+    blind, told = (
+        reprice(demand, rules, list_prices=prices).table.set_index("product")
+        for prices in (None, {cut: new, other: old[other] / 1.2})
+    )
+    assert blind.current_price[cut] == old[cut] and told.current_price[other] == old[other]
+    assert (told.current_price[cut], told.bound_by[cut]) == (new, "cooldown")
+    assert told.units[cut] > blind.units[cut]
 
 
 def test_charges_move_the_textbook_price():
