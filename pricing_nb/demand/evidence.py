@@ -8,14 +8,12 @@ __all__ = ['spreads_of', 'add_products']
 # %% ../../nbs/demand/evidence.ipynb #68f01d71
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from scipy.linalg import block_diag
 
-from .levels import Layer
 from .seasons import PATTERNS, YEAR, YEARLY, likeness
 from .terms import Terms
 from ..learning.categories import Array
-from ..learning.drift import summing
+from ..learning.drift import Drift, summing
 from ..learning.pooling import Evidence, Spread, Spreads
 
 # %% ../../nbs/demand/evidence.ipynb #80ae5128
@@ -59,45 +57,29 @@ def spreads_of(terms: Terms, dates: pd.DatetimeIndex) -> Spreads:
     )
 
 # %% ../../nbs/demand/evidence.ipynb #5b332319
-_BLOCK_CELLS = 2_000_000
-
-
 def add_products(
-    evidence: Evidence,
-    layer: Layer,
-    variance: Array,
-    columns: Array,
-    product: Array,
-    week: Array | None,
+    evidence: Evidence, drift: Drift, columns: Array, product: Array, week: Array | None
 ) -> None:
     """Add the cross-products of `columns`, whose last is the outcome, and of the weeks if given."""
-    leading, terms = evidence.members.shape[1], columns.shape[1] - 1
-    width = evidence.groups.shape[2]
-    targets = np.arange(width) if week is not None else np.append(np.arange(terms), width - 1)
-    firsts = np.flatnonzero(np.diff(product, prepend=-1))
-    cuts = firsts[np.unique(firsts * len(targets) // _BLOCK_CELLS, return_index=True)[1]]
-    for start, end in zip(cuts, [*cuts[1:], len(product)], strict=True):
-        rows, count = slice(start, end), end - start
-        block = np.zeros((count, len(targets)), order="F")
-        block[:, :terms], block[:, -1] = columns[rows, :-1], columns[rows, -1]
-        if week is not None:
-            block[np.arange(count), terms + week[rows]] = 1
-        weighed = np.ascontiguousarray(layer.drift(variance, rows).weigh(block))
+    groups, members = evidence.groups, evidence.members
+    leading, terms = members.shape[1], columns.shape[1] - 1
+    targets, weighed = np.append(np.arange(terms), -1), drift.weigh(columns)
 
-        own = product[rows] - product[start]
-        places = (own[:, None] * leading + np.arange(leading)).ravel()
-        spread_out = sparse.csr_array(
-            (columns[rows, :leading].ravel(), places, np.arange(count + 1) * leading),
-            (count, (own[-1] + 1) * leading),
-        )
-        members = (spread_out.T @ weighed).reshape(-1, leading, len(targets))
-        evidence.members[product[start] : product[end - 1] + 1, :, targets] += members
+    by_product = summing(product)
+    for term in range(leading):
+        members[:, term, targets] += (by_product * columns[:, term]) @ weighed
+    edges = np.searchsorted(product, evidence.starts)
+    for group, start, end in zip(groups, edges[:-1], edges[1:], strict=True):
+        group[:terms, targets] += columns[start:end, :-1].T @ weighed[start:end]
+    if week is None:
+        return
 
-        edges = np.searchsorted(product[rows], evidence.starts)
-        for group in np.flatnonzero(np.diff(edges)):
-            part = slice(edges[group], edges[group + 1])
-            evidence.groups[group][:terms, targets] += block[part, :terms].T @ weighed[part]
-            if week is not None:
-                evidence.groups[group, terms:] += (
-                    summing(week[rows][part], width - 1 - terms) @ weighed[part]
-                )
+    weeks = groups.shape[1] - terms
+    group_of_row = np.arange(len(groups)).repeat(np.diff(edges))
+    by_week = (summing(group_of_row * weeks + week, len(groups) * weeks) @ weighed).reshape(
+        len(groups), weeks, -1
+    )
+    groups[:, terms:, targets] += by_week
+    groups[:, :terms, terms:-1] += by_week[..., :-1].mT
+    groups[:, terms:, terms:-1] += drift.summed_inverses(week, weeks, evidence.starts)
+    members[product, :, terms + week] += weighed[:, :leading]

@@ -170,11 +170,11 @@ class _Rounds:
             np.searchsorted(self.category, np.arange(self.category[-1] + 2)),
         )
         add_products(
-            evidence, self.products, cell_variance, means, self.cell_product, self.cell_week
+            evidence, self.products.drift(cell_variance), means, self.cell_product, self.cell_week
         )
         if self.stores:
             as_one_store = departures * (len(means) / len(departures)) ** 0.5
-            add_products(evidence, self.stores, variance, as_one_store, self.product, None)
+            add_products(evidence, self.stores.drift(variance), as_one_store, self.product, None)
         for _ in range(2):
             self.used, self.posterior = self.spreads, pool(evidence, self.spreads)
             self.spreads = self.posterior.spreads

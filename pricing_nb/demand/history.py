@@ -111,7 +111,7 @@ def checked_rows(frame: pd.DataFrame, drivers: Sequence[str]) -> pd.DataFrame:
 
 # %% ../../nbs/demand/history.ipynb #c3642779
 _YEARS_USED = 5
-MOST = {"rows": 10_000_000, "categories": 2000}
+MOST = {"rows": 5_000_000, "categories": 2000}
 ALL_PRODUCTS = "all products"
 
 

@@ -76,9 +76,8 @@ class Layer:
             self._least,
         )
 
-    def drift(self, variance: Array, rows: slice = slice(None)) -> Drift:
-        series, wander = self.series[rows], Wander(*self.parameters[:2])
-        return Drift(series - series[0], self.period[rows], 1 / variance[rows], wander)
+    def drift(self, variance: Array) -> Drift:
+        return Drift(self.series, self.period, 1 / variance, Wander(*self.parameters[:2]))
 
     def smoothed(self, variance: Array, misses: Array) -> tuple[Array, Level]:
         """The level at each row, and at the end of each series."""

@@ -73,6 +73,34 @@ class Drift:
         constants, levels = self.parts(columns)
         return np.asarray(self.weight[:, None] * (columns - constants[self.series] - levels))
 
+    def summed_inverses(self, place: Array, places: int, starts: Array) -> Array:
+        """Group × place × place: the inverse covariances of the series from each of `starts` to
+        the next, added up. `place` is each row's period, counted from zero."""
+
+        def grid(values: Array, gaps: float = 0) -> Array:
+            filled = np.full((places, len(self._starts)), gaps, float)
+            filled[place, self.series] = values
+            return filled
+
+        # The inverse of a tridiagonal matrix is its diagonal times a running product of factors.
+        carried = grid(-np.append(self._factors, 0)[: len(place)], gaps=1)
+        weight, diagonal = grid(self.weight), grid(1 / self._pivots)
+        for earlier in range(places - 2, -1, -1):
+            diagonal[earlier] += carried[earlier] ** 2 * diagonal[earlier + 1]
+        later, running = weight * diagonal, weight
+        sums, index = np.zeros((len(starts) - 1, places, places)), np.arange(places)
+        for lag in range(places):
+            totals = -np.add.reduceat(running * later[lag:], starts[:-1], axis=1).T
+            sums[:, index[lag:], index[: places - lag]] = sums[
+                :, index[: places - lag], index[lag:]
+            ] = totals
+            running = running[:-1] * carried[lag:-1]
+        sums[:, index, index] += np.add.reduceat(weight, starts[:-1], axis=1).T
+        constants = grid(self._constant / self._certainty[self.series] ** 0.5)
+        for total, block in zip(sums, np.split(constants, starts[1:-1], axis=1), strict=True):
+            total -= block @ block.T
+        return sums
+
     def ends(self) -> tuple[Array, Array, Array]:
         """At each series' last row: the level's variance given the constant, the constant's
         variance, and the share of an error in the constant that the level makes up for."""
