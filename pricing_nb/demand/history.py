@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import PricingError, counted, listed
-from .doubts import are_averages, lasting_prices, odd_zeros
+from .doubts import are_averages, lasting_prices, mistyped, odd_zeros
 from .regular import floats, regular_prices
 from ..learning.categories import Array
 from ..tables.columns import find_column, require_date, require_number
@@ -228,7 +228,15 @@ def _sorted(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     rows = rows.assign(category=latest).sort_values(["category", *keys], kind="stable")
     lasting = [name for name in _MONEY if name in rows and name != "regular_price"]
     rows[lasting] = rows.groupby(keys)[lasting].ffill()
-    rows = rows.dropna(subset="price").reset_index(drop=True)
+    rows = rows.dropna(subset="price")
+    series = rows.groupby(keys).ngroup().to_numpy()
+    prices = [name for name in ("price", "regular_price") if name in rows]
+    if (typos := np.any([mistyped(rows[name].to_numpy(), series) for name in prices], 0)).any():
+        where = listed(f"{row.product} on {row.date:%Y-%m-%d}" for row in rows[typos].itertuples())
+        notes.append(
+            f"Left out, as the price is over five times its neighbours' or under a fifth: {where}."
+        )
+    rows = rows[~typos].reset_index(drop=True)
     rows["in_stock"] = rows.in_stock.fillna(1) >= 1 if "in_stock" in rows else True
     if not (rows.units[rows.in_stock] > 0).any():
         raise PricingError(
@@ -278,8 +286,8 @@ def _with_regular_prices(history: History) -> History:
         )
     if stated.isna().all() and rows.discount.any():
         history.notes.append(
-            "The regular price was inferred: a dip of up to six weeks counts as a promotion. "
-            "A regular_price column is surer."
+            "The regular price was inferred: a dip of up to six weeks, or a deep one of up to "
+            "nine, counts as a promotion. A regular_price column is surer."
         )
     return History(
         rows, history.calendar, history.drivers, floating, history.currency, history.notes

@@ -16,7 +16,15 @@ import pandas as pd
 
 from ..core.errors import unknown_name
 from .history import PROMOTION_DRIVERS
-from .terms import DIPS, Terms, is_promoted, pressure, remembered, worn
+from pricing_nb.demand.terms import (
+    DIPS,
+    TAPER_SLOPE,
+    Terms,
+    is_promoted,
+    pressure,
+    remembered,
+    worn,
+)
 from ..learning.categories import Array
 from ..learning.drift import summing
 
@@ -36,6 +44,8 @@ _BOUNDS = {
 def bounded(coefficients: Array, terms: Terms) -> pd.DataFrame:
     ends = np.array([_BOUNDS.get(name, (-np.inf, np.inf)) for name in terms.priors])
     table = pd.DataFrame(coefficients.clip(*ends.T), columns=list(terms.priors))
+    steepest = -table.discount / TAPER_SLOPE  # any more taper, and a deep discount would sell less
+    table["taper"] = table.taper.clip(-steepest / 2, 0.95 * steepest)
     return table.assign(**{name: table[name].clip(-table.spill) for name in terms.rival_terms})
 
 

@@ -11,8 +11,9 @@ import numpy as np
 from ..learning.categories import Array
 
 # %% ../../nbs/demand/regular.ipynb #4de879b0
-_LONGEST_PROMOTION_DAYS, _HELD_DAYS = 42, 28
+_HELD_DAYS = 28
 SMALLEST_DISCOUNT = 0.02  # less is rounding, or a few vouchers
+_DIPS = [(42, SMALLEST_DISCOUNT), (63, 0.12)]  # the longest in days, and the smallest depth
 
 
 def shifted(values: Array, series: Array, rows: int, fill: float) -> Array:
@@ -24,8 +25,16 @@ def shifted(values: Array, series: Array, rows: int, fill: float) -> Array:
 
 def regular_prices(price: Array, series: Array, days: float) -> Array:
     """For rows sorted by series and date, in periods of `days`."""
-    window = max(round(_LONGEST_PROMOTION_DAYS / days), 1) + 1
-    held = min(max(round(_HELD_DAYS / days), 2), window)
+    regular = price
+    for longest, smallest in _DIPS:
+        filled = _filled(
+            price, series, max(round(longest / days), 1) + 1, max(round(_HELD_DAYS / days), 2)
+        )
+        regular = np.where(price < filled * (1 - smallest), filled, regular)
+    return regular
+
+
+def _filled(price: Array, series: Array, window: int, held: int) -> Array:
     filled = np.full(len(price), np.inf)
     for way in (1, -1):
         later = np.array([shifted(price, series, -way * rows, 0) for rows in range(window)])
@@ -33,8 +42,7 @@ def regular_prices(price: Array, series: Array, days: float) -> Array:
         highest = np.where(later[held - 1] > 0, later.max(0), np.inf)
         for rows in range(window):
             filled = np.minimum(filled, shifted(highest, series, way * rows, np.inf))
-    filled = np.where(np.isinf(filled), _highest(price, series), filled)
-    return np.where(price < filled * (1 - SMALLEST_DISCOUNT), filled, price)
+    return np.where(np.isinf(filled), _highest(price, series), filled)
 
 
 def _highest(price: Array, series: Array) -> Array:

@@ -9,6 +9,7 @@ __all__ = ['Ledger', 'sold_lines', 'are_line_totals', 'charges', 'standard_price
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 # %% ../../nbs/tables/orders.ipynb #8aac95b0
@@ -232,11 +233,16 @@ def _for_some_customers(sold: pd.DataFrame, pairs: pd.DataFrame) -> pd.Series:
 
 # %% ../../nbs/tables/orders.ipynb #ef26caac
 _MIXED_SHARE, _BUSY_LINES = 0.05, 10
+_LARGER = 0.15  # in log units
 
 
 def mixed_prices(lines: pd.DataFrame, standard: pd.Series, keys: list[str]) -> dict[str, list[str]]:
-    """Empty if nearly all lines paid the `standard` price. Else, the products to except."""
-    if ((lines.price / standard - 1).abs() > 0.005).mean() < _MIXED_SHARE:
+    """Empty unless larger lines often paid less than the `standard`. Else, products to except."""
+    gap = np.log(lines.price / standard)
+    off = gap.abs() > 0.005
+    size = np.log(lines.units)
+    larger = (size - size.groupby(lines["product"]).transform("mean")) * -np.sign(gap)
+    if off.mean() < _MIXED_SHARE or larger[off].mean() < _LARGER:
         return {}
     usual = lines.groupby([*keys, "period"]).size().groupby("product").quantile(0.25)
     return {"except": usual.index[usual >= _BUSY_LINES].tolist()}

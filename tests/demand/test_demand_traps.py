@@ -262,3 +262,34 @@ def test_offers_their_length_drivers_and_holidays_are_learned():
     assert lift(10.0, warmth=25.0)[0] == pytest.approx(0.4, abs=0.06)
     assert lift(10.0, holiday=True)[0] == pytest.approx(0.4, abs=0.1)
     assert "warmth" in fitted(sales).notes_[0]
+
+
+@pytest.mark.parametrize("slip", [100, 0.1])
+def test_a_mistyped_last_price_is_not_todays_price(slip):
+    price = stepped_prices(4, 60)
+    sales = table(weeks(60), price, 60 * (price / 10) ** -2)
+    sales.loc[59, "price"] *= slip
+    demand = fitted(sales)
+    assert demand.outlook().shelf.current_price[0] == price[0, -1]
+    assert demand.elasticities().elasticity.between(-2.7, -1.3).all()
+    assert "P0 on 2023-02-20" in demand.notes_[0]
+
+
+def test_a_two_month_sale_is_not_a_regular_price():
+    on = (np.arange(104) + np.arange(0, 40, 4)[:, None]) % 40 < 8
+    on[:, :5] = on[:, -5:] = False
+    found = fitted(table(weeks(104), 10 - 2.5 * on, 40 * 0.75 ** (-3.5 * on))).elasticities()
+    assert set(found.evidence) == {"assumed"}
+    assert found.discount_elasticity.between(-4.2, -2.8).all()
+
+
+def test_a_response_that_tapers_with_depth():
+    random = np.random.default_rng(0)
+    discount = random.choice([0, 0.1, 0.2, 0.4], (20, 80), p=[0.85, 0.05, 0.05, 0.05])
+    demand = fitted(
+        table(weeks(80), 10 * (1 - discount), 80 * (1 + 3 * discount), regular_price=10)
+    )
+    depths = np.tile(np.linspace(0, 0.95, 20), (20, 1))
+    lifts = np.exp(demand.outlook().promotion_effect(depths))
+    assert lifts.mean(0)[[2, 8]] == pytest.approx([1.3, 2.2], rel=0.05)
+    assert (np.diff(lifts) > 0).all()
