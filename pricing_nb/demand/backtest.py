@@ -19,7 +19,7 @@ from ..core.style import BLUE, GREY, ORANGE, figure, short
 from .baselines import LastWeeks, LastYear, LogLog
 from .boosted import PoissonLightGBM, ScreenedXGBoost
 from .lstm import PublishedLSTM, WindowedLSTM, require_keras
-from .methods import Forecaster, curve_of, series_of
+from .methods import Forecaster, curve_of, driver_names, series_of
 from .model import DemandModel
 from .origins import SCORE_FORMATS, Course, Run, run, score_table
 from .panel import Panel
@@ -86,6 +86,7 @@ class Backtest(Result):
     """The scores in `table`, best first, and all that was held out in `forecasts`."""
 
     run: Run
+    sampled: bool  # only the best sellers took part
 
     @property
     def forecasts(self) -> pd.DataFrame:
@@ -188,19 +189,25 @@ def backtest_demand(
     """Demand models compared on held-out periods, from rolling origins.
 
     models: "quick", "all", names from `METHODS`, or your own unfitted models by name.
-    horizon: the periods held out after each origin; by default twelve weeks' worth.
+    horizon: the periods held out after each origin; by default twelve weeks' worth, or as few
+        as four in a short history.
     series: how many best sellers to use, or "all". By default about 30,000 rows' worth, or
         12 series where SARIMAX or an LSTM takes part.
     """
     check_level(level)
-    course = Course.of(sales, drivers, origins, horizon)
+    own = models.values() if isinstance(models, Mapping) else []
+    wanted = [drivers, *(getattr(model, "drivers", ()) for model in own)]
+    names = [name for each in wanted for name in driver_names(each)]
+    course = Course.of(sales, list(dict.fromkeys(names)), origins, horizon)
     chosen, notes = contestants(models, course)
-    course = course.best_sellers(series, affordable(course, chosen))
-    done = run(course, chosen, level)
+    sample = course.best_sellers(series, affordable(course, chosen))
+    done = run(sample, chosen, level)
     table = score_table(done).sort_values("wape", kind="stable", ignore_index=True)
     reading = (
         f"Scored on {len(done.forecasts) // len(chosen):,} rows in stock. WAPE is units missed "
         f"over units sold; coverage is of {100 * level:g}% ranges; seconds are of CPU."
     )
-    notes = [*course.notes, *notes, reading]
-    return Backtest(table, "Demand backtest", notes, SCORE_FORMATS, run=done)
+    notes = [*sample.notes, *notes, reading]
+    return Backtest(
+        table, "Demand backtest", notes, SCORE_FORMATS, run=done, sampled=sample is not course
+    )

@@ -19,6 +19,7 @@ from .backtest import OURS, affordable, contestants
 from .days import daily_history, daily_rows, lines_by_day
 from .groups import grouped
 from .history import Calendar
+from .methods import median_of
 from .origins import SCORE_FORMATS, Course, Run, run, score_table
 from ..tables.roles import Columns
 from ..tables.sales import read_sales, typed_table
@@ -27,11 +28,11 @@ from ..tables.weeks import monday_of, week_of
 
 # %% ../../nbs/demand/granularity.ipynb #4f57e74b
 def _as_weeks(daily: Run, keys: list[str]) -> Run:
-    """Medians do not add up, so the sum of the means stands for both."""
+    """Medians do not add up, so a week's is found from the sum of the means."""
     rows = daily.forecasts.assign(date=monday_of(week_of(daily.forecasts.date)))
     sums = rows.groupby(["model", *keys, "date"], sort=False)[["actual", "units"]].sum()
     weeks = sums.reset_index().assign(low=float("nan"), high=float("nan"))
-    return replace(daily, forecasts=weeks.assign(median=weeks.units))
+    return replace(daily, forecasts=weeks.assign(median=median_of(weeks.units, weeks.actual)))
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -64,14 +65,17 @@ def compare_levels(
     drivers: Sequence[str] | str = (),
     series: int | str | None = None,
     columns: Columns | None = None,
+    **reading: Any,
 ) -> Levels:
     """A backtest by day and by week, of products and of categories, on the same held-out weeks.
 
-    source: order lines or a daily table. `columns` and `drivers` are as in `read_sales`.
+    source: order lines or a daily table. `columns`, `drivers`, `kind`, `join` and `join_columns`
+        are as in `read_sales`.
     The other options are those of `backtest_demand`, with `horizon` in weeks.
     """
     frame = typed_table(source, {})
-    whole = Course.of(read_sales(frame, columns=columns, drivers=drivers), (), origins, horizon)
+    sales = read_sales(frame, columns=columns, drivers=drivers, **reading)
+    whole = Course.of(sales, (), origins, horizon)
     lines = lines_by_day(frame, columns, whole.drivers)
     chosen, notes = contestants(models, whole)
     if not (names := [name for name in chosen if name != OURS]):
@@ -79,7 +83,7 @@ def compare_levels(
     weekly = whole.best_sellers(series, affordable(whole, chosen, rows_a_period=7))
     rows = daily_rows(lines, weekly)
     calendar = Calendar(str(rows.date.max().date()), 1)
-    daily = replace(weekly, rows=rows, calendar=calendar, horizon=7 * horizon)
+    daily = replace(weekly, rows=rows, given=None, calendar=calendar, horizon=7 * horizon)
     by_day = contestants(names, daily)[0]
     product_days = run(daily, by_day, prepare=daily_history)
     runs = {

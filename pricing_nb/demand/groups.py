@@ -29,4 +29,5 @@ def grouped(course: Course) -> Course:
     means = values.mul(weight, axis=0).groupby(by).sum() / weights.where(weights > 0)
     means[prices] = np.exp(means[prices])
     table = means.assign(units=rows.units.groupby(by).sum(), in_stock=True).reset_index()
-    return replace(course, rows=table.assign(product=table.category).dropna(subset="price"))
+    table = table.assign(product=table.category).dropna(subset="price")
+    return replace(course, rows=table, given=None)

@@ -28,8 +28,8 @@ from ..learning.categories import Array
 
 # %% ../../nbs/demand/memory.ipynb #7b44166e
 class RememberingXGBoost(ScreenedXGBoost):
-    def __init__(self, months: int) -> None:
-        super().__init__()
+    def __init__(self, drivers: Sequence[str], months: int) -> None:
+        super().__init__(drivers)
         self.months = months
 
     def _factors(self, panel: Panel, cells: Cells) -> pd.DataFrame:
@@ -104,23 +104,20 @@ def price_memory(
     whole = Course.of(sales, drivers, origins, horizon)
     course = whole.best_sellers(series, whole.series_in(_MOST_ROWS), whole_markets=True)
     ours = _gains(course, {str(n): DemandModel(course.drivers, memory=n) for n in MONTHS})
-    published = _gains(grouped(course), {str(n): RememberingXGBoost(n) for n in MONTHS})
-    months, verdict = (
-        0,
-        (
-            "No length of memory clearly improves DemandModel's forecasts, so it is best left out. "
-            "That is no proof that shoppers forget: it takes changes in a whole category's prices "
-            "to show it."
-        ),
+    trees: dict[str, Forecaster] = {str(n): RememberingXGBoost(course.drivers, n) for n in MONTHS}
+    published = _gains(grouped(course), trees)
+    months = 0
+    verdict = (
+        "No length of memory clearly improves DemandModel's forecasts, so it is best left out. "
+        "That is no proof that shoppers forget: it takes changes in a whole category's prices "
+        "to show it."
     )
     if ours.clear.any():
         best = ours[ours.clear].sort_values("wape").iloc[0]
-        months, verdict = (
-            int(best.months),
-            (
-                f"The category's price level over the last {counted(int(best.months), 'month')} "
-                f"cuts the error by {best.gain:.1%}. Use DemandModel(memory={best.months})."
-            ),
+        months = int(best.months)
+        verdict = (
+            f"The category's price level over the last {counted(months, 'month')} cuts the error "
+            f"by {best.gain:.1%}. Use DemandModel(memory={months})."
         )
     table = pd.concat({"DemandModel": ours, "XGBoost on groups": published}, names=["model"])
     formats = SCORE_FORMATS | {"gain": "{:+.1%}".format, "clear": lambda won: "yes" * bool(won)}

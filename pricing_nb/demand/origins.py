@@ -16,9 +16,12 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import PricingError, counted
-from .history import Calendar, History, history_of
+from .history import Calendar, History, _is_by_period, checked_rows, history_of
 from .methods import Forecaster, Method, history_from
-from ..tables.roles import find_roles
+from ..tables.frames import as_frame
+from ..tables.reading import Reading
+from ..tables.sales import read_sales
+from ..tables.weeks import with_zeros
 
 # %% ../../nbs/demand/origins.ipynb #947ac53b
 def require_count(name: str, value: object) -> None:
@@ -33,22 +36,32 @@ def origin_dates(calendar: Calendar, span: int, origins: int, horizon: int) -> p
     if span < (needed := horizon + max(horizon, calendar.count(91))):
         raise PricingError(
             f"A backtest {counted(horizon, calendar.unit)} ahead needs {needed} {calendar.unit}s "
-            f"of sales, and there are {span}. Use a longer history or a shorter horizon."
+            f"of sales, and there are {span}. Use a longer history"
+            f"{' or a shorter horizon' * (horizon > calendar.count(28))}."
         )
     return calendar.dates(1 - horizon * np.arange(min(origins, span // 2 // horizon), 0, -1))
 
 # %% ../../nbs/demand/origins.ipynb #2724af7f
-def _states_regular_price(sales: pd.DataFrame) -> bool:
-    is_tidy = {"date", "product", "units", "price"} <= {*sales}
-    column = "regular_price" if is_tidy else find_roles(sales, None).get("regular_price")
-    return column in sales and bool(sales[column].notna().any())
+def _with_quiet_periods(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    if (table.units == 0).any() or (table.units == 1).mean() < 0.2:
+        return table
+    sold = table.rename(columns={"date": "period"}).sort_values([*keys, "period"])
+    open_periods = sold[[*keys[1:], "period"]].drop_duplicates()
+    full = with_zeros(sold.assign(closing=sold.price), keys, open_periods)
+    return full.rename(columns={"period": "date"})
+
+
+def _among(rows: pd.DataFrame, series: pd.DataFrame) -> Any:
+    labels = pd.MultiIndex.from_frame(rows[series.columns])
+    return labels.isin(pd.MultiIndex.from_frame(series.drop_duplicates()))
 
 
 @dataclass(frozen=True, eq=False)
 class Course:
-    """The rows and origins that all models run on."""
+    """The rows and origins that all models run on. `given` is the table before it was mended."""
 
     rows: pd.DataFrame
+    given: pd.DataFrame | None
     calendar: Calendar
     drivers: list[str]
     origins: pd.DatetimeIndex
@@ -58,11 +71,19 @@ class Course:
     @classmethod
     def of(cls, sales: pd.DataFrame, drivers: Any, origins: int, horizon: int | None) -> Self:
         history = history_from(sales, drivers)
+        if not _is_by_period(sales := as_frame(sales)):
+            sales = read_sales(sales, drivers=drivers)
+        given = _with_quiet_periods(checked_rows(sales, history.drivers), history.keys)
+        Reading(facts=Reading.of(sales).facts).attach(given)
+        if added := len(given) - len(sales):
+            history = history_of(given, history.drivers)
         calendar, rows = history.calendar, history.rows.drop(columns="discount")
-        if not _states_regular_price(sales):
+        if "regular_price" not in given or given.regular_price.isna().all():
             rows = rows.drop(columns="regular_price")
-        horizon = calendar.count(84) if horizon is None else horizon
-        dates = origin_dates(calendar, 1 - history.period.min(), origins, horizon)
+        span = 1 - int(history.period.min())
+        if horizon is None:
+            horizon = min(max(span - calendar.count(91), calendar.count(28)), calendar.count(84))
+        dates = origin_dates(calendar, span, origins, horizon)
         notes = [
             f"{counted(len(dates), 'origin')} from {dates[0]:%Y-%m-%d}, with "
             f"{counted(horizon, calendar.unit)} held out after each. Their prices and drivers "
@@ -70,7 +91,15 @@ class Course:
         ]
         if len(dates) < origins:
             notes.append(f"The history is too short for {origins} origins.")
-        return cls(rows, calendar, history.drivers, dates, horizon, notes)
+        if added:
+            notes.append(f"The table lists no zeros, so {counted(added, 'missing row')} sold none.")
+        return cls(rows, given, calendar, history.drivers, dates, horizon, notes)
+
+    def before(self, origin: pd.Timestamp) -> pd.DataFrame:
+        """All that was on record then, of the series in `rows`."""
+        table = self.rows if self.given is None else self.given
+        early = table.date < origin - pd.Timedelta(days=self.calendar.days / 2)
+        return table[early & _among(table, self.rows[self.keys])].copy()
 
     @property
     def keys(self) -> list[str]:
@@ -122,16 +151,17 @@ def run(
     prepare: Callable[[pd.DataFrame, list[str]], History] = history_of,
 ) -> Run:
     rows, keys = course.rows, course.keys
-    series, parts = rows.groupby(keys).ngroup(), []
-    seconds, fitted = dict.fromkeys(models, 0.0), dict[str, Any]()
+    seconds, fitted, parts = dict.fromkeys(models, 0.0), dict[str, Any](), []
     for origin in course.origins:
         ahead = course.calendar.periods(rows.date) - course.calendar.periods(pd.Series([origin]))
-        past = rows[ahead < 0]
-        seen = series.isin(series[past.index[past.in_stock]])
-        coming = rows[(ahead >= 0) & (ahead < course.horizon) & seen]
-        if not coming.in_stock.any() or not past.units.any():
+        if not rows.units[(ahead < 0) & rows.in_stock].any():
             continue
-        history, plan = prepare(past, course.drivers), coming.drop(columns=["units", "in_stock"])
+        known = prepare(past := course.before(origin), course.drivers)
+        seen = _among(rows, known.rows.loc[known.rows.in_stock, keys])
+        coming = rows[(ahead >= 0) & (ahead < course.horizon) & seen]
+        if not coming.in_stock.any():
+            continue
+        history, plan = known, coming.drop(columns=["units", "in_stock"])
         facts = coming[["date", *keys, "category", "price"]].assign(actual=coming.units)
         for name, model in models.items():
             started, fresh = process_time(), deepcopy(model)

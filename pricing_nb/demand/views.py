@@ -25,7 +25,10 @@ from .outlook import FLATTEST, Outlook
 CANNOT_TELL = (
     "The data cannot tell: regular prices have not moved enough. This is a usual figure for retail."
 )
-RISING = "Its sales rose with its price. Look for another cause, such as a season or a shortage."
+RISING = (
+    "Its sales did not fall as its price rose. Look for another cause, such as a season or a "
+    "shortage."
+)
 
 
 def elasticity_table(learned: Learned, level: float) -> pd.DataFrame:
@@ -73,6 +76,7 @@ class Curve(Result):
     """Units, revenue and profit by `price`. `seen` marks the range of regular prices charged."""
 
     name: str
+    basis: str  # what it rests on, for the picture
     prices_seen: list[float]
     today: float
     money: Money
@@ -110,7 +114,8 @@ class Curve(Result):
                 money_axis(axes, "x", self.money, log=False)
                 if name != "units":
                     money_axis(axes, "y", self.money, log=False)
-            panels[0].figure.suptitle(short(self.name, 60), weight="bold", x=0.01, ha="left")
+            title = f"{short(self.name, 45)} ({self.basis})"
+            panels[0].figure.suptitle(title, weight="bold", size=11, x=0.01, ha="left")
             panels[0].figure.supxlabel(
                 "Regular price. Dots: prices charged. Orange: today's.", size=10
             )
@@ -122,6 +127,7 @@ _EVIDENCE = {
     "pooled": "It is borrowed mainly from other products' price changes.",
     "assumed": CANNOT_TELL,
 }
+_BASIS = {"own": "own evidence", "pooled": "pooled evidence", "assumed": "assumed, not measured"}
 
 
 def _rows_of(shelf: pd.DataFrame, **labels: object) -> pd.DataFrame:
@@ -146,13 +152,13 @@ def curve_of(
     """Averaged over the dates of `outlook`, and added up over the stores."""
     shelf, history = _rows_of(outlook.shelf, product=product, store=store), learned.history
     base, own = outlook.base[shelf.index].mean(1), shelf.iloc[0]
-    today = float(np.average(shelf.current_price, weights=base))
+    today = round(float(np.average(shelf.current_price, weights=base)), 8)
     charged = history.rows.merge(shelf[history.keys]).groupby("date").regular_price.median()
     lowest, highest = min(charged.min(), today), max(charged.max(), today)
     seen = charged.value_counts().index[:12].sort_values().tolist()
     if prices is None:
         steps = np.linspace(min(lowest, 0.8 * today), max(highest, 1.2 * today), 41)
-        prices = np.union1d(steps.round(2 if today > 1 else 4), seen).tolist()
+        prices = np.union1d(steps.round(2 if today > 1 else 4), [*seen, today]).tolist()
     price = np.unique(pd.to_numeric(pd.Series(np.ravel(prices)), errors="coerce"))
     if not len(price) or not (np.isfinite(price) & (price > 0)).all():
         raise PricingError("prices must be numbers above zero.")
@@ -194,6 +200,7 @@ def curve_of(
         formats,
         len(table),
         name=name,
+        basis="sales did not fall: set no price by this" if own.rising else _BASIS[own.evidence],
         prices_seen=seen,
         today=today,
         money=money,

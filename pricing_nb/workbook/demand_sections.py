@@ -18,8 +18,8 @@ from ..core.errors import counted, listed
 from ..core.results import Result, say
 from ..demand import eda
 from ..demand.backtest import OURS, Backtest
-from ..demand.views import CANNOT_TELL, plot_elasticities
-from ..tables.names import entries_in
+from ..demand.eda import whole_percent
+from ..demand.views import plot_elasticities
 from ..tables.reading import source_of
 from .datasets import origin_of
 from .demand_study import DemandStudy
@@ -31,61 +31,96 @@ def _change(elasticity: Any, move: float) -> Any:
     return (1 + move) ** elasticity - 1
 
 
-def _percent(share: float) -> str:
-    return f"{share:+.0%}".replace("-", "−")
+_MOST_RISING = 0.25  # beyond this share, something other than price is at work in the whole shop
 
 
-def _usable(table: pd.DataFrame, evidence: str) -> pd.DataFrame:
-    return table[(table[evidence] != "assumed") & ~table.rising]
-
-
-def headline(study: DemandStudy) -> list[str]:
-    table, rows = study.elasticities, study.demand.history_
-    unit, lines = study.demand.learned_.history.calendar.unit, []
-    if len(known := _usable(table, "evidence")):
-        typical = _change(known[["elasticity", "low", "high"]].median(), 0.1)
-        lines.append(
-            "A price 10% higher changes a typical product's units by "
-            f"{_percent(typical.elasticity)} (range {_percent(typical.low)} to "
-            f"{_percent(typical.high)})."
-        )
-    elif (table.evidence == "assumed").all():
-        lines.append(
+def _responses(table: pd.DataFrame, unit: str) -> Iterator[str]:
+    """Products whose sales rose stay in the median, or it would overstate the response."""
+    known, promoted = (
+        table[table[name] != "assumed"] for name in ("evidence", "discount_evidence")
+    )
+    if known.empty:
+        yield (
             "The data cannot tell how sales respond to the regular price: prices have not moved "
             "enough. The reprice report proposes a test."
         )
-    if len(promoted := _usable(table, "discount_evidence")):
-        lift = _change(promoted.discount_elasticity.median(), -0.2)
-        lines.append(
-            f"A {unit} at 20% off changes them by {_percent(lift)}."
-            if lines and len(known)
-            else f"A {unit} at 20% off changes a typical product's units by {_percent(lift)}."
+    elif known.rising.mean() > _MOST_RISING:
+        yield (
+            "The data shows no fall in sales at higher prices that can be trusted. A season, a "
+            "launch or a shortage may hide it. Test a change before you make it."
         )
+    else:
+        typical, low, high = _change(known[["elasticity", "low", "high"]].median(), 0.1)
+        yield (
+            f"A price 10% higher changes {_whose(known, table)} by {whole_percent(typical)} "
+            f"(range {whole_percent(low)} to {whole_percent(high)})."
+        )
+    if len(promoted) and (lift := _change(promoted.discount_elasticity.median(), -0.2)) > 0:
+        yield f"A {unit} at 20% off changes {_whose(promoted, table)} by {whole_percent(lift)}."
+
+
+def _whose(some: pd.DataFrame, table: pd.DataFrame) -> str:
+    if len(some) < len(table) / 2:
+        return f"the typical units of the {counted(len(some), 'product')} with evidence"
+    return "a typical product's units" if len(table) > 1 else "units"
+
+
+def _doubts(study: DemandStudy) -> Iterator[str]:
+    table = study.elasticities
+    if table.rising.any():
+        rising = listed(table["product"][table.rising])
+        yield f"Sales did not fall as the price rose for {rising}. Set no price by that."
+    if study.demand.learned_.history.floating.mean() > 0.25:
+        yield (
+            f"Prices move nearly every {study.calendar.unit}. If they are averages paid and not "
+            "prices that you set, these figures are wrong: use the order lines."
+        )
+    if study.new_products:
+        yield f"Not in the sales, and so forecast as new: {listed(study.new_products)}."
+
+
+def _accuracy(test: Backtest, unit: str, level: float) -> Iterator[str]:
+    scores = test.table.set_index("model")
+    if OURS not in scores.index:
+        return
+    ours, best = scores.loc[OURS], scores.iloc[0]
+    said = (
+        f"On {unit}s that it had not seen, the model's forecasts"
+        f"{' for the best sellers' * test.sampled} were off by {ours.wape:.0%} on average."
+    )
+    if "last weeks" in scores.index:
+        said += f" Repeating recent {unit}s was off by {scores.wape['last weeks']:.0%}."
+    if best.wape < 0.9 * ours.wape and best.name != "last weeks":
+        said += f" The best method was {best.name}, at {best.wape:.0%}."
+    yield said
+    if abs(ours.bias) > 0.15 or ours.coverage < level - 0.15:
+        yield (
+            f"Treat its forecasts with care: their total was off by {whole_percent(ours.bias)}, "
+            f"and their {level:.0%} ranges held {ours.coverage:.0%} of the outcomes."
+        )
+
+
+def headline(study: DemandStudy) -> list[str]:
+    table, unit = study.elasticities, study.calendar.unit
     evidence = table.evidence.value_counts()
     kinds = {
-        "own": "their own price changes",
+        "own": "its own price changes",
         "pooled": "other products' changes",
         "assumed": "an assumption",
     }
     resting = ", ".join(
-        f"on {words} for {evidence[kind]:,}" for kind, words in kinds.items() if kind in evidence
+        f"on {words} for {counted(evidence[kind], 'product')}"
+        for kind, words in kinds.items()
+        if kind in evidence
     )
-    lines.append(
-        f"This is from {counted(rows.date.nunique(), unit)} of {source_of(study.sales)}. Of the "
-        f"{counted(len(table), 'product')} on sale, the figures rest {resting}."
-    )
-    if table.rising.any():
-        lines.append(
-            f"Sales rose with the price of {listed(table['product'][table.rising])}. Set no price "
-            "by that."
-        )
+    lines = [
+        *_responses(table, unit),
+        f"This is from {counted(study.demand.history_.date.nunique(), unit)} of "
+        f"{source_of(study.sales)}. A product's figure rests {resting}.",
+        *_doubts(study),
+    ]
     if isinstance(study.backtest, Backtest):
-        errors = study.backtest.table.set_index("model").wape
-        if OURS in errors and "last weeks" in errors:
-            lines.append(
-                f"On {unit}s that it had not seen, the model missed {errors[OURS]:.0%} of the "
-                f"units sold. Repeating recent {unit}s missed {errors['last weeks']:.0%}."
-            )
+        lines += _accuracy(study.backtest, unit, study.settings.level)
     return lines
 
 
@@ -95,21 +130,19 @@ def opening(study: DemandStudy) -> Section:
 # %% ../../nbs/workbook/demand_sections.ipynb #bba2a436
 def _verdicts(table: pd.DataFrame) -> Any:
     cases = [table.rising, table.evidence == "assumed", table.high < -1, table.low > -1]
-    return np.select(
-        cases,
-        ["sales rose: check", "cannot tell", "loses revenue", "gains revenue"],
-        "could go either way",
-    )
+    verdicts = ["check sales", "cannot tell", "loses revenue", "gains revenue"]
+    return np.select(cases, verdicts, "either way")
 
 
 def sensitivity(study: DemandStudy) -> Section:
     table = study.elasticities
     if (table.evidence == "assumed").all():
         yield say(
-            CANNOT_TELL, "Every product gets that figure in elasticities.csv, marked as assumed."
+            "Regular prices have not moved enough to tell. The figures in elasticities.csv are "
+            "marked as assumed."
         )
         return
-    ends = _change(table[["low", "high"]], 0.1).map(_percent)
+    ends = _change(table[["low", "high"]], 0.1).map(whole_percent)
     shown = pd.DataFrame(
         {
             "product": table["product"],
@@ -124,7 +157,7 @@ def sensitivity(study: DemandStudy) -> Section:
         }
     ).dropna(axis=1, how="all")
     formats = {"share of revenue": "{:.1%}".format} | dict.fromkeys(
-        ["units if 10% dearer", "units at 20% off"], _percent
+        ["units if 10% dearer", "units at 20% off"], whole_percent
     )
     note = (
         "A rise that loses revenue can still gain profit, since fewer units cost less: the "
@@ -135,17 +168,9 @@ def sensitivity(study: DemandStudy) -> Section:
 
 
 def curves(study: DemandStudy) -> Section:
-    usable = _usable(study.elasticities, "evidence")
-    best = usable.sort_values("evidence", kind="stable")["product"].head(3)
-    products = entries_in(study.settings.products) or best.tolist()
-    if not products:
-        yield say("No product has the evidence for a curve.")
-    for product in products:
-        curve = study.demand.curve(product, level=study.settings.level)
-        curve.money = study.money
-        yield curve.plot()
-    if products:
-        yield say(*curve.notes[1:])
+    yield from (curve.plot() for curve in study.curves)
+    notes = dict.fromkeys(curve.notes[1] for curve in study.curves)
+    yield say(*notes or ["No product has the evidence for a curve."])
 
 
 def other_effects(study: DemandStudy) -> Section:

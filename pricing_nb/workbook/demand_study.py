@@ -7,6 +7,7 @@ __all__ = ['DemandStudy']
 
 # %% ../../nbs/workbook/demand_study.ipynb #3c077e9a
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,15 @@ from ..core.errors import PricingError
 from ..core.results import Result, say
 from ..demand.backtest import Backtest, backtest_demand
 from ..demand.granularity import compare_levels
+from ..demand.history import Calendar
 from ..demand.memory import PriceMemory, price_memory
 from ..demand.model import DemandModel
+from ..demand.origins import require_count
+from ..demand.views import Curve
 from ..learning.intervals import check_level
 from ..tables.frames import after
+from ..tables.names import entries_in
+from ..tables.roles import find_roles
 from ..tables.write import write_table
 from .findings import save_findings
 from .sales_source import SalesStudy
@@ -33,10 +39,18 @@ def _or_why_not(test: Callable[[], Result]) -> Result:
         return say(f"Not run. {error}")
 
 
+def _by_role(plan: pd.DataFrame) -> pd.DataFrame:
+    """A plan may have the headers that a sales file may have."""
+    roles = {label: role for role, label in find_roles(plan).items() if role not in plan}
+    plan = plan.rename(columns=roles)
+    return plan if "product" in plan else plan.rename(columns={"name": "product"})
+
+
 class DemandStudy(SalesStudy):
     def __init__(self, settings: Mapping[str, Any]) -> None:
         super().__init__(settings)
         check_level(self.settings.level)
+        require_count("weeks", self.settings.weeks)
 
     @cached_property
     def memory(self) -> Result | None:
@@ -46,6 +60,10 @@ class DemandStudy(SalesStudy):
     def demand(self) -> DemandModel:
         months = self.memory.months if isinstance(self.memory, PriceMemory) else 0
         return DemandModel(memory=months).fit(self.sales)
+
+    @property
+    def calendar(self) -> Calendar:
+        return self.demand.learned_.history.calendar
 
     @cached_property
     def elasticities(self) -> pd.DataFrame:
@@ -61,14 +79,30 @@ class DemandStudy(SalesStudy):
     def forecast(self) -> pd.DataFrame:
         """Of the user's plan, or else at today's regular prices."""
         if self.settings.plan:
-            plan = self.table_in(self.settings.plan)
+            plan = _by_role(self.table_in(self.settings.plan))
         else:
-            outlook = self.demand.outlook(self.settings.weeks)
+            outlook = self.demand.outlook(self.calendar.count(7 * self.settings.weeks))
             shelf = outlook.shelf.filter(["product", "store", "category", "current_price"])
             plan = pd.DataFrame({"date": outlook.dates}).merge(shelf, how="cross")
             plan = plan.rename(columns={"current_price": "price"})
         forecast = self.demand.forecast(plan, self.settings.level)
         return after(plan.drop(columns="units", errors="ignore"), forecast)
+
+    @property
+    def new_products(self) -> list[str]:
+        """Those of the plan that the history lacks. They may be typing errors."""
+        planned = self.forecast["product"].astype(str).drop_duplicates()
+        return planned[~planned.isin(self.demand.history_["product"].astype(str))].tolist()
+
+    @cached_property
+    def curves(self) -> list[Curve]:
+        """Of the products named, or else of three best sellers, own evidence first."""
+        table, named = self.elasticities, self.settings.products
+        usable = table[(table.evidence != "assumed") & ~table.rising]
+        best = usable.sort_values("evidence", kind="stable")["product"].head(3).tolist()
+        names = [named] if (table["product"] == named).any() else entries_in(named) or best
+        curves = [self.demand.curve(name, level=self.settings.level) for name in names]
+        return [replace(curve, money=self.money) for curve in curves]
 
     @cached_property
     def backtest(self) -> Result | None:
@@ -89,7 +123,10 @@ class DemandStudy(SalesStudy):
     def levels(self) -> Result | None:
         if not self.settings.by_day:
             return None
-        return _or_why_not(lambda: compare_levels(self.lines, **self._given("columns", "drivers")))
+        options = self._given("columns", "drivers", "kind", "join_columns")
+        if self.settings.join:
+            options["join"] = self.table_in(self.settings.join)
+        return _or_why_not(lambda: compare_levels(self.lines, **options))
 
     def save(self, headline: list[str]) -> None:
         """Write the tables, the model and the findings, if `out` is set."""

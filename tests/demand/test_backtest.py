@@ -7,6 +7,7 @@ import pytest
 from pricing_nb import PricingError
 from pricing_nb.demand import backtest, lstm
 from pricing_nb.demand.backtest import METHODS, backtest_demand
+from pricing_nb.demand.baselines import LogLog
 from pricing_nb.demand.origins import Course, scores
 from pricing_nb.simulation.shop import simulate_shop
 
@@ -68,6 +69,34 @@ def test_models_get_the_past_and_a_plan_without_sales(sales):
         assert "regular_price" not in past
 
 
+def test_later_sales_do_not_say_which_training_weeks_were_stock_outs():
+    dates = pd.date_range("2024-01-01", periods=40, freq="7D")
+    table = pd.DataFrame({"date": dates, "product": "Tea", "units": 26, "price": 2.0})
+    table.loc[25:27, "units"] = 0
+    gone = table.assign(units=table.units.mask(table.index.isin(range(28, 39)), 0))
+    first, second = (
+        backtest_demand(each, "last weeks", origins=1).models["last weeks"].usual_
+        for each in (table, gone)
+    )
+    assert first.equals(second)
+
+
+def test_a_table_without_its_zeros_is_scored_on_them():
+    dates = pd.date_range("2024-01-01", periods=60, freq="7D")
+    table = pd.DataFrame({"date": dates}).merge(pd.DataFrame({"product": range(30)}), how="cross")
+    table = table.assign(price=2.0, units=np.random.default_rng(0).poisson(0.5, len(table)))
+    result = backtest_demand(table[table.units > 0], "DemandModel", origins=1)
+    assert result.forecasts.actual.tolist().count(0) == (table.units[-360:] == 0).sum()
+    assert abs(result.table.bias.item()) < 0.2
+
+
+def test_models_of_your_own_use_their_own_drivers(sales):
+    hot = sales.assign(units=(sales.units * np.exp(sales.heat)).round())
+    models = {"without": LogLog(), "with": LogLog("heat")}
+    wape = backtest_demand(hot, models, origins=1).table.set_index("model").wape
+    assert wape["with"] < 0.8 * wape["without"]
+
+
 def test_empty_shelves_and_new_products_are_not_scored(sales):
     last = sales.date == sales.date.max()
     new = sales[last].head(1).assign(product="New")
@@ -101,11 +130,12 @@ def test_a_sample_can_keep_markets_whole():
 
 
 def test_a_short_history_gives_fewer_origins_and_then_an_error(sales):
-    result = backtest_demand(sales.groupby("product").head(30))
+    result = backtest_demand(sales.groupby("product").head(20))
+    assert result.forecasts.date.nunique() == 7
     assert result.forecasts.origin.nunique() == 1
     assert "too short for 3 origins" in str(result)
-    with pytest.raises(PricingError, match="needs 25 weeks of sales, and there are 20"):
-        backtest_demand(sales.groupby("product").head(20))
+    with pytest.raises(PricingError, match="needs 17 weeks of sales, and there are 16"):
+        backtest_demand(sales.groupby("product").head(16))
 
 
 def test_months_gaps_and_series_that_never_sell():

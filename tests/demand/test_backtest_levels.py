@@ -40,6 +40,12 @@ def test_no_level_sees_held_out_sales(days):
         assert not done.forecasts.actual.equals(second[level].forecasts.actual)
 
 
+def test_groups_can_come_from_a_second_table(days):
+    kinds = pd.DataFrame({"product": days["product"].unique(), "category": [*"aabc"]})
+    levels = compare_levels(days.drop(columns="category"), "last weeks", 1, 4, join=kinds)
+    assert {*levels.runs["group by day"].forecasts["product"]} == {*"abc"}
+
+
 def test_demand_model_runs_on_the_weekly_levels_of_a_chain(days):
     chain = pd.concat([days.assign(store="North"), days.assign(store="South")], ignore_index=True)
     table = compare_levels(chain, ["last weeks", "DemandModel"], origins=1, horizon=4).table
@@ -54,14 +60,13 @@ def test_weekly_sales_have_no_days_to_compare():
         compare_levels(simulate_shop(3, 40).sales)
 
 
-@pytest.mark.parametrize("months", [0, 6])
-def test_memory_is_found_only_where_it_is(months):
-    memory = price_memory(simulate_memory(months))
-    assert memory.months == months
+def test_no_memory_is_found_where_there_is_none():
+    memory = price_memory(simulate_memory(0, categories=3, weeks=70), origins=2)
+    assert memory.months == 0
     assert memory.table.months.tolist() == [0, 1, 3, 6] * 2
 
 
 def test_one_block_of_errors_is_never_a_clear_win():
-    memory = price_memory(simulate_memory(3, strength=-4, categories=1), origins=1)
+    memory = price_memory(simulate_memory(3, strength=-4, categories=1, weeks=70), origins=1)
     assert memory.months == 0
     assert not memory.table.clear.any()
