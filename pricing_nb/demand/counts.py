@@ -55,8 +55,11 @@ def linearised(
     return (units / given - 1) / slope, inflation
 
 # %% ../../nbs/demand/counts.ipynb #91e91558
-def quantile(share: float, mean: Array, basket: Array, doubt: Array) -> Array:
+def quantile(share: float, mean: Array, basket: Array, doubt: Array, whole: bool = True) -> Array:
     """Of counts with this `mean`, where `doubt` is the variance of the log of the true mean."""
+    if not whole:
+        spread = doubt + np.log1p(basket / mean)
+        return np.asarray(mean * np.exp(stats.norm.ppf(share) * spread**0.5 - spread / 2))
     typical, basket = np.maximum(mean * np.exp(-doubt / 2), 1e-9), np.maximum(basket, 1.001)
     distance = stats.norm.ppf(share) / np.sqrt(doubt + basket / (typical + basket / 2))
     centre = typical * np.exp(distance * doubt)

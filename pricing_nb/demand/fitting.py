@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from .counts import linearised, needs_a_sale, price_unknown
-from .doubts import odd_zeros
 from .evidence import add_products, spreads_of
 from .levels import Layer, Level
-from .seasons import PATTERNS
+from .odd_sales import launching, odd_zeros
+from .seasons import PATTERNS, YEAR
 from .terms import DIPS, Design, Terms
 from ..learning.categories import Array
 from ..learning.drift import summing
@@ -64,10 +64,12 @@ class _Rounds:
     def __init__(self, design: Design) -> None:
         self.design, self.terms, history = design, design.terms, design.history
         self.units, self.needs_sale = history.rows.units.to_numpy(), needs_a_sale(history)
-        # A week without stock or price stays in place, with so much noise that it says nothing.
-        self.silence = np.where(
-            history.rows.in_stock & ~price_unknown(history, self.needs_sale), 1, 1e12
+        # A week that says nothing of demand stays in place, with enormous noise.
+        says_nothing = ~history.rows.in_stock.to_numpy() | price_unknown(history, self.needs_sale)
+        says_nothing |= launching(
+            history.period, history.series, self.units > 0, history.calendar.count(56)
         )
+        self.silence = np.where(says_nothing, 1e12, 1)
         self.product, self.series = history.product, history.series
         weeks = 1 - history.period.min()
         cells, self.cell = np.unique(
@@ -83,7 +85,9 @@ class _Rounds:
         self.products = Layer(
             self.cell_product, self.cell_week + 1 - weeks, *(([0.01], 0) if is_chain else counts)
         )
-        self.untypical = odd_zeros(history.rows, self.series)[0] * 1e12
+        self.untypical = (
+            odd_zeros(history.rows, self.series, history.calendar.count(YEAR))[0] * 1e12
+        )
 
         dates = history.calendar.dates(np.arange(1 - weeks, 1))
         self.spreads = spreads_of(self.terms, dates)
@@ -191,9 +195,9 @@ class _Rounds:
 
     def _learn_noisiness(self, squares: Array, counts: Array) -> None:
         """Some products are steadier than others. Twelve usual weeks are added to each."""
-        squares, counts = (
-            np.bincount(self.product, each / (1 + self.untypical)) for each in (squares, counts)
-        )
+        # A week in which hardly anything is expected says little about the noise.
+        telling = 1 / (1 + self.untypical) / (1 + self.noise[0] * np.exp(-self.log_mean.clip(-12)))
+        squares, counts = (np.bincount(self.product, each * telling) for each in (squares, counts))
         usual = squares.sum() / counts.sum() + 1e-12
         self.noisiness = (self.noisiness * squares / usual + 12) / (counts + 12)
 

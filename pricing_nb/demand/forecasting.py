@@ -41,13 +41,28 @@ def _planned(learned: Learned, future: pd.DataFrame) -> pd.DataFrame:
     refuse_rows(future, rows.period < 1, "dates are inside the history", f"Plan from {first} on.")
     far = rows.period > calendar.count(MOST_YEARS * YEAR)
     refuse_rows(future, far, f"dates are over {MOST_YEARS} years ahead", "Plan a nearer time.")
+    days = rows.groupby([*history.keys, "period"]).date.transform("nunique")
+    refuse_rows(
+        future,
+        days > 1,
+        f"one {calendar.unit} has several dates",
+        f"Give one row a {calendar.unit}: a forecast is of all of it.",
+    )
     return rows
 
 
 def _position(labels: pd.DataFrame, among: pd.DataFrame) -> Array:
-    """The row of `among` with the same labels, or -1. 7 and "7" are one label."""
-    known = pd.MultiIndex.from_frame(among.astype(str))
-    return np.asarray(known.get_indexer(pd.MultiIndex.from_frame(labels.astype(str))))
+    """The row of `among` with the same labels, or else with one like them, or -1."""
+    found = np.full(len(labels), -1)
+    for written in (str, lambda label: str(label).strip().casefold().removesuffix(".0")):
+        if len(missing := np.flatnonzero(found < 0)):
+            known, asked = (
+                pd.MultiIndex.from_frame(each.map(written))
+                for each in (among, labels.iloc[missing])
+            )
+            single = np.append(np.flatnonzero(~known.duplicated(keep=False)), -1)
+            found[missing] = single[known[single[:-1]].get_indexer(asked)]
+    return found
 
 
 def _regular(learned: Learned, rows: pd.DataFrame, shelf: pd.DataFrame) -> Array:
@@ -160,11 +175,12 @@ class Prediction:
     mean: Array
     basket: Array
     doubt: Array
+    whole: bool = True  # units are counted, and not weighed
 
     def table(self, level: float) -> pd.DataFrame:
         shares = {"median": 0.5, "low": (1 - level) / 2, "high": (1 + level) / 2}
         ends = {
-            name: quantile(share, self.mean, self.basket, self.doubt)
+            name: quantile(share, self.mean, self.basket, self.doubt, self.whole)
             for name, share in shares.items()
         }
         return pd.DataFrame({"units": self.mean, **ends})
@@ -178,7 +194,7 @@ def predict(learned: Learned, future: pd.DataFrame) -> Prediction:
     usual = learned.usual_drivers(periods)
     shelf = _Shelf(
         learned.outlook(len(periods), usual, []),
-        learned.levels(periods)[1],
+        learned.levels(periods)[1] + (0.6 * learned.unproven(periods)[learned.category]) ** 2,
         fit.covariance[learned.product],
         fit.noisiness[learned.product],
     )
@@ -246,7 +262,12 @@ def predict(learned: Learned, future: pd.DataFrame) -> Prediction:
         + fit.shared_noise[0]
         + shared
     )
-    return Prediction(each.base[:, 0] * np.exp(effect), noisiness * fit.noise[0], doubt)
+    return Prediction(
+        each.base[:, 0] * np.exp(effect),
+        noisiness * fit.noise[0],
+        doubt,
+        bool((learned.history.rows.units % 1 == 0).all()),
+    )
 
 
 def _season_doubt(learned: Learned, periods: Array) -> Array:

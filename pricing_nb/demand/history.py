@@ -14,10 +14,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pricing_nb.demand.odd_prices import (
+    are_averages,
+    jitter_of,
+    lasting_prices,
+    mistyped,
+    steady_prices,
+)
+from .odd_sales import odd_zeros, unfinished
 
 from ..core.errors import PricingError, counted, listed
-from .doubts import are_averages, lasting_prices, mistyped, odd_zeros
-from .regular import floats, regular_prices
+from .regular import floats, regular_prices, shifted
 from ..learning.categories import Array
 from ..tables.columns import find_column, require_date, require_number
 from ..tables.frames import as_frame
@@ -179,6 +186,7 @@ def history_of(sales: pd.DataFrame, drivers: Sequence[str] = ()) -> History:
     ]
     rows, notes = checked_rows(sales, named), []
     refuse_rows(sales, rows.units < 0, "'units' is negative", "pn.read_sales sets returns aside.")
+    _refuse_stray_date(sales, rows)
     if unused := [name for name in sales if name not in rows]:
         notes.append(f"Unused columns: {listed(unused, 12)}. Name any that drive sales in drivers.")
     if charges := charges_of(sales):
@@ -198,7 +206,8 @@ def history_of(sales: pd.DataFrame, drivers: Sequence[str] = ()) -> History:
     ]
     named = [name for name in ["holiday", *named] if name in rows]
     history = History(rows, calendar, named, np.empty(0), facts.get("currency", ""), notes)
-    _mend(history, facts.get("mixed prices", {}))
+    _mend_prices(history, facts.get("mixed prices", {}))
+    _mend_sales(history)
     return _with_regular_prices(history)
 
 
@@ -246,25 +255,67 @@ def _sorted(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return pd.DataFrame(rows.fillna(dict.fromkeys(flags, 0)))
 
 
-def _mend(history: History, mixed: dict[str, list[str]]) -> None:
-    """Deal with the rows that mislead."""
-    rows, sold = history.rows, history.rows.units > 0
-    # Promotions that are on record need no guessing.
-    recorded = any(name in rows for name in ("regular_price", "offer", *PROMOTION_DRIVERS))
-    if not recorded and (mixed or are_averages(rows.price[sold], history.product[sold])):
-        lasting = lasting_prices(rows.price, sold, history.series)
+def _refuse_stray_date(sales: pd.DataFrame, rows: pd.DataFrame) -> None:
+    """The last date is taken for today, so a mistyped year would end every other product."""
+    dates = rows.date.drop_duplicates().nlargest(3)
+    if (
+        len(dates) == 3
+        and (gap := dates.iloc[0] - dates.iloc[1]).days > 90
+        and gap > 4 * (dates.iloc[1] - dates.iloc[2])
+    ):
+        stray = rows.date == dates.iloc[0]
+        what = f"the date {dates.iloc[0]:%Y-%m-%d} is {gap.days} days after all others"
+        refuse_rows(sales, stray & (stray.mean() < 0.02), what, "Correct it, or drop the row.")
+
+
+def _mend_prices(history: History, mixed: dict[str, list[str]]) -> None:
+    rows, series, sold = history.rows, history.series, history.rows.units > 0
+    price = rows.price.to_numpy()
+    leaps = pd.Series(np.abs(np.log(price / shifted(price, series, 1, np.nan)))).groupby(rows.date)
+    if (at_once := (leaps.quantile(0.2) > np.log(3)) & (leaps.count() >= 3)).sum() == 1:
+        raise PricingError(
+            f"On {at_once.idxmax():%Y-%m-%d} nearly all prices change over threefold, as with a "
+            "new currency. Convert the earlier prices, or leave those rows out."
+        )
+    if any(name in rows for name in ("regular_price", "offer", *PROMOTION_DRIVERS)):
+        return  # promotions that are on record need no guessing
+    remedy = (
+        "To learn from short promotions too, give the prices that you set, with a regular_price "
+        "column."
+    )
+    if mixed or are_averages(rows.price[sold], history.product[sold]):
+        lasting = lasting_prices(rows.price, sold, series)
         rows["price"] = lasting.mask(rows["product"].isin(mixed.get("except", [])), rows.price)
         history.notes.append(
             "Buyers paid different prices at the same time, so a week's low price may be the "
             "result of a large order and not its cause. Only prices that held for four selling "
             f"weeks are used{', except for the busiest products' if mixed.get('except') else ''}. "
-            "To learn from short promotions too, give the prices that you set, with a "
-            "regular_price column."
+            f"{remedy}"
         )
-    if rows.in_stock.all() and (empty := odd_zeros(rows, history.series)[1]).any():
-        rows["in_stock"] = ~empty
+    elif jitter := jitter_of(price[sold], series[sold]):
+        rows["price"] = steady_prices(price, series, jitter)
         history.notes.append(
-            "Taken to be out of stock, as sales stopped and then went on: "
+            f"Prices wobble by about {jitter:.1%} from one period to the next, as averages and "
+            f"converted prices do. Only their lasting steps are used. {remedy}"
+        )
+
+
+def _mend_sales(history: History) -> None:
+    rows, year = history.rows, history.calendar.count(365.25)
+    totals = rows.groupby("date").units.sum()
+    if rows.in_stock[rows.date == totals.index[-1]].any() and (
+        count := unfinished(totals.to_numpy(), year)
+    ):
+        rows["in_stock"] &= rows.date < totals.index[-count]
+        history.notes.append(
+            f"Sales from {totals.index[-count]:%Y-%m-%d} on are not used. They are under half of "
+            f"any {history.calendar.unit} just before, as if the shop was closed or the export "
+            "came early."
+        )
+    if (empty := odd_zeros(rows, history.series, year)[1] & rows.in_stock).any():
+        rows["in_stock"] &= ~empty
+        history.notes.append(
+            "Taken to be out of stock or not yet launched, as chance does not explain their zeros: "
             f"{counted(empty.sum(), 'row')} of {listed(rows['product'][empty].unique())}."
         )
 

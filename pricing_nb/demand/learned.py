@@ -62,9 +62,9 @@ class Learned:
     def coefficients(self) -> pd.DataFrame:
         terms = self.fit.terms
         gained = np.isin(list(terms.priors), ["regular", *terms.promotion_terms])
-        return bounded(
-            self.fit.products.mean[self.product] * self.fit.gain[:, None] ** gained, terms
-        )
+        means = self.fit.products.mean.copy()
+        means[:, :2] = self.responses[["elasticity", "discount_elasticity"]]
+        return bounded(means[self.product] * self.fit.gain[:, None] ** gained, terms)
 
     @cached_property
     def shelf(self) -> pd.DataFrame:
@@ -91,6 +91,20 @@ class Learned:
         alike = np.array(list(likeness(history.calendar.dates(periods), past).values()))
         weights = self.fit.shop_weeks + np.pad(self.fit.category_weeks, [(0, 1), (0, 0), (0, 0)])
         return np.tensordot(weights, alike, ((1, 2), (0, 2)))
+
+    def unproven(self, periods: Array) -> Array:
+        """Category × period: how much of the last weeks' surge is taken to have passed by then.
+
+        With no earlier year to compare, a surge beyond steady growth is most often Christmas.
+        """
+        calendar, first = self.history.calendar, self.history.period.min()
+        span = calendar.count(60)
+        if -first * calendar.days > YEAR + 21 or -first < 2 * span:
+            return np.zeros((self.category[-1] + 2, len(periods)))
+        past = self.seasons(np.arange(first, 1))
+        growth = np.median(past[:, span:] - past[:, :-span], 1).clip(0)
+        surge = (past[:, -1] - np.median(past[:, -2 * span - 1 :], 1) - growth).clip(0)
+        return np.outer(surge, 0.7 * -np.expm1(-periods * calendar.days / 10))
 
     def levels(self, periods: Array) -> tuple[Array, Array]:
         """Series × period: the log of the mean level, and its variance."""
@@ -133,7 +147,7 @@ class Learned:
         own = coefficients[used].to_numpy() @ np.reshape(
             [columns[name] for name in used], (-1, len(periods))
         )
-        return np.asarray(self.seasons(periods)[category] + own)
+        return np.asarray((self.seasons(periods) - self.unproven(periods))[category] + own)
 
     def _after_effects(self, coefficients: pd.DataFrame, periods: Array) -> Array:
         """Series × period: what the history's promotions, rituals and price levels still do."""

@@ -41,7 +41,7 @@ def errors(fit: Fit, category: Array) -> Array:
 def responses(fit: Fit, category: Array) -> pd.DataFrame:
     """One row a product."""
     table: dict[str, Any] = {}
-    sds = errors(fit, category).sum(0) ** 0.5
+    sds, rising = errors(fit, category).sum(0) ** 0.5, np.zeros(len(category), bool)
     for term, (names, prior) in enumerate(zip(_NAMES, fit.terms.priors.values(), strict=False)):
         information = fit.information[:, term]
         # Moves that all fall in one season inform less than they seem to; the variance knows that.
@@ -49,6 +49,9 @@ def responses(fit: Fit, category: Array) -> pd.DataFrame:
         known = fit.categories.variance[category, term] < prior.shop**2 / 2
         known &= information.sum() > _POOLED_ERROR**-2
         evidence = np.select([own, known], ["own", "pooled"], "assumed")
-        table |= dict(zip(names, (fit.products.mean[:, term], sds[:, term], evidence), strict=True))
-    rises = (fit.alone * fit.information**0.5 > _CLEARLY)[:, :2] | (fit.products.mean[:, :2] > 0)
-    return pd.DataFrame(table).assign(rising=rises[:, 0] | rises[:, 1])
+        mean, assumed = fit.products.mean[:, term], evidence == "assumed"
+        rising |= (fit.alone[:, term] * information**0.5 > _CLEARLY) | ((mean > 0) & ~assumed)
+        # Scraps of evidence must not move a figure that is said to be a usual one.
+        mean = np.where(assumed, mean.clip(1.5 * prior.mean, prior.mean / 1.5), mean)
+        table |= dict(zip(names, (mean, sds[:, term], evidence), strict=True))
+    return pd.DataFrame(table).assign(rising=rising)

@@ -32,10 +32,10 @@ def _recurring(moves: Array, days: float) -> Array:
     if not (testable := moved & (compared > 0)).any():
         return np.zeros(moves.shape)
     # A shop that promotes all the time repeats itself by chance.
-    rate = moved.sum() / np.isfinite(moves[moved.any(1)]).sum()
-    chance = np.mean((1 - (1 - rate) ** window) ** compared[testable])
+    rate = (near > _SMALLEST_MOVE).sum(1) / np.isfinite(moves).sum(1)
+    chance = np.mean((rate.clip(0, 1)[:, None] ** compared)[testable])
     recurs = testable & (matched == compared)
-    if recurs.sum() / testable.sum() <= max(2 * chance, 0.15):
+    if recurs.sum() / testable.sum() <= max(min(2.5 * chance, 0.65 + 0.35 * chance), 0.15):
         return np.zeros(moves.shape)
     # One size for all years: a deeper year against a shallower one does show the response.
     size = np.where(recurs, moves, 0).sum(1, keepdims=True) / recurs.sum(1, keepdims=True).clip(1)
@@ -63,11 +63,12 @@ def rituals(history: History) -> dict[str, Array]:
         mean_of(-np.log1p(-rows.discount.to_numpy())),
         mean_of(np.log(rows.regular_price.to_numpy())),
     )
-    # A rise that is taken back within two months; a gap in the rows hides none.
+    # A rise that is taken back within half a year; a gap in the rows hides none.
+    window = (1, history.calendar.count(190) // 2 * 2 + 1)
     lasting = ndimage.grey_opening(
-        np.nan_to_num(regular, nan=np.inf), (1, history.calendar.count(60) + 1)
+        np.nan_to_num(regular, nan=np.inf), window, mode="constant", cval=-np.inf
     )
-    rises = np.where(history.floating[:, None], 0, regular - np.nan_to_num(lasting, posinf=0))
+    rises = regular - np.where(np.isfinite(lasting) & ~history.floating[:, None], lasting, regular)
     found = {
         "discount": np.nan_to_num(depths) if _only_sale(depths, days) else _recurring(depths, days),
         "rise": _recurring(rises, days),

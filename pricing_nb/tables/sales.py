@@ -16,6 +16,7 @@ import pandas as pd
 from ..core.errors import PricingError, counted, listed
 from ..core.money import Money
 from ..core.results import Result
+from .catalogue import shop_of
 from .columns import find_column, require_number, type_columns
 from .names import plain
 from .numbers import same_currency
@@ -38,6 +39,7 @@ from pricing_nb.tables.roles import (
     usual_spellings,
 )
 from .sources import Source
+from .uploads import facts_in
 from pricing_nb.tables.weeks import (
     added_up,
     improbable_runs,
@@ -101,6 +103,8 @@ def read_sales(
         }
         second = typed_table(join, shared)
         _check_currencies((frame, roles), (second, find_roles(second, join_columns)))
+        if shop_of(second) and not join_columns:
+            second = facts_in(second, table["product"])
         table = _joined(table, second, join_columns, notes)
     for why, labels in ledger.examples.items():
         notes.append(f"Set aside ({why}): for example {name_rows(frame, labels)}.")

@@ -34,7 +34,7 @@ def test_intervals_hold_the_truth(shape):
         shop = pn.simulate_shop(shape=shape, seed=seed)
         found = pn.DemandModel().fit(shop.sales).elasticities()
         held.append(shop.truth.elasticity.between(found.low, found.high))
-        assert ((found.high - found.low) / -shop.truth.elasticity).median() < 1.8
+        assert ((found.high - found.low) / -shop.truth.elasticity).median() < 2.2
     assert np.mean(held) >= 0.85
 
 

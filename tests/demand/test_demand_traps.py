@@ -293,3 +293,87 @@ def test_a_response_that_tapers_with_depth():
     lifts = np.exp(demand.outlook().promotion_effect(depths))
     assert lifts.mean(0)[[2, 8]] == pytest.approx([1.3, 2.2], rel=0.05)
     assert (np.diff(lifts) > 0).all()
+
+
+def steady_shop(count=104, products=12):
+    price = stepped_prices(products, count)
+    return table(weeks(count), price, 40 * (price / 10) ** -2.5)
+
+
+@pytest.mark.parametrize(
+    "spoilt",
+    [
+        lambda sales, week: sales.units.where(week >= sales["product"].str[1:].astype(int) * 6, 0),
+        lambda sales, week: sales.units.where(~week.between(70, 84) | (sales["product"] > "P4"), 0),
+        lambda sales, week: sales.units.where(week < 102, 0),
+        lambda sales, week: sales.units.where(week < 103, sales.units // 4),
+    ],
+    ids=["before launch", "long gap", "closed", "exported early"],
+)
+def test_weeks_that_were_not_demand(spoilt):
+    sales = steady_shop()
+    demand = fitted(sales.assign(units=spoilt(sales, sales.groupby("product").cumcount())))
+    assert demand.elasticities().elasticity.between(-3.1, -1.9).all()
+    outlook = demand.outlook(4)
+    assert outlook.units(np.full(12, 10.0)).mean() == pytest.approx(40, rel=0.08)
+
+
+def test_a_first_christmas_is_not_the_new_level():
+    mean = 30 * np.exp(1.1 * np.clip((np.arange(51) - 44) / 5, 0, 1)) * np.ones((20, 1))
+    january = ahead(fitted(table(weeks(51), 10.0, mean)), 10.0, 6)[2:]
+    assert (january.units < 50).all() and (january.low < 30).all()
+
+
+def test_prices_that_are_higher_in_season_are_no_evidence():
+    season = np.sin(np.arange(104) / 52.18 * 2 * np.pi + np.arange(20)[:, None])
+    price = 10 + 1.2 * (season > 0.2)
+    found = fitted(
+        table(weeks(104), price, 40 * np.exp(0.6 * season) * (price / 10) ** -2)
+    ).elasticities()
+    assert set(found.evidence) == {"assumed"}
+
+
+def test_an_introductory_price_is_not_blamed_for_a_slow_start():
+    age = np.arange(104) - np.append(-20, np.arange(6, 70, 4))[:, None]
+    price = np.where(age < 8, 8.5, 10)
+    sales = table(
+        weeks(104), price, 40 * (1 - 0.8 * np.exp(-age.clip(0) / 4)) * (price / 10) ** -2, age=age
+    )
+    sales = sales.query("age >= 0")
+    assert not fitted(sales.drop(columns="age")).elasticities().rising.any()
+
+
+def test_a_wobble_that_buyers_never_saw_is_not_a_price_change():
+    wobble = np.random.default_rng(0).lognormal(0, 0.03, (12, 104))
+    found = fitted(table(weeks(104), (10 * wobble).round(2), np.full((12, 104), 40))).elasticities()
+    assert set(found.evidence) == {"assumed"}
+    price = np.where(np.arange(104) < np.arange(25, 85, 5)[:, None], 10, 12)
+    found = fitted(
+        table(weeks(104), (price * wobble).round(2), 40 * (price / 10) ** -2.5)
+    ).elasticities()
+    assert found.elasticity.between(-3.1, -1.9).all()
+
+
+def test_goods_that_are_weighed():
+    sales = steady_shop(112).assign(units=lambda sales: sales.units / 1000)
+    past, future = sales[sales.date < weeks(112)[104]], sales[sales.date >= weeks(112)[104]]
+    forecast = fitted(past).forecast(future.assign(regular_price=future.price))
+    assert 0.82 < future.units.between(forecast.low, forecast.high).mean() < 0.99
+
+
+def test_a_stray_date_or_a_new_currency_is_refused():
+    sales = steady_shop()
+    with pytest.raises(pn.PricingError, match=r"2032-01-05 is \d+ days after all others"):
+        fitted(sales.assign(date=sales.date.mask(sales.index == 5, "2032-01-05")))
+    with pytest.raises(pn.PricingError, match="On 2023-01-02 nearly all prices"):
+        fitted(sales.assign(price=sales.price * np.where(sales.date < "2023", 7.5, 1)))
+
+
+def test_plans_match_loosely_typed_names_and_refuse_days():
+    demand = fitted(steady_shop(30, 3))
+    pd.testing.assert_frame_equal(ahead(demand, 10.0, product=" p0"), ahead(demand, 10.0))
+    days = pd.DataFrame(
+        {"date": pd.date_range("2022-08-01", periods=7), "product": "P0", "price": 10}
+    )
+    with pytest.raises(pn.PricingError, match="one row a week"):
+        demand.forecast(days)
