@@ -54,10 +54,13 @@ def choose(values: Floats, takes: Any, room: Floats, known: Array) -> Array | No
     core = fixed.copy()
     core[columns[solved.x > 1e-7]] = True
     split = core.reshape(values.shape).sum(1) > 1
-    core[np.argsort(np.where(core, np.inf, gap.ravel()), kind="stable")[:_CORE]] = True
-    close = (core.reshape(values.shape) | (active & split[:, None])) & offered
-    found = _whole(regret, takes, room, close)
-    return _whole(regret, takes, room, active) if found is None else found
+    closest = np.argsort(np.where(core, np.inf, gap.ravel()), kind="stable")
+    for count in (_CORE, 4 * _CORE):
+        core[closest[:count]] = True
+        close = (core.reshape(values.shape) | (active & split[:, None])) & offered
+        if (found := _whole(regret, takes, room, close)) is not None:
+            return found
+    return _whole(regret, takes, room, active)
 
 
 def _mask(values: Floats) -> Array:

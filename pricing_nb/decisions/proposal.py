@@ -6,7 +6,8 @@
 __all__ = ['Case', 'Proposal']
 
 # %% ../../nbs/decisions/proposal.ipynb #0b6c0758
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -121,7 +122,7 @@ def _headline(case: Case, table: pd.DataFrame, totals: dict[str, float]) -> list
         shown = money if case.goal != "units" else "{:,.0f}".format
         mean, low, high = (shown(totals[f"{case.goal}_{end}"]) for end in ("change", "low", "high"))
         others = [
-            f"{name} {share(name):+.1%}"
+            f"{name} {share(name):+z.1%}"
             for name in ("units", "revenue", "profit")
             if name != case.goal and np.isfinite(share(name))
         ]
@@ -135,6 +136,18 @@ def _headline(case: Case, table: pd.DataFrame, totals: dict[str, float]) -> list
         lines.append(
             f"Caution: a gain in {most} of {share(most):.0%} is far above the 3% to 10% that real "
             "trials report. Check the costs and elasticities, and run a trial first."
+        )
+    if (losing := int((table.profit < 0).sum())) > max(table.cost.count() / 4, 2):
+        lines.append(
+            f"Caution: {losing:,} of today's prices make a loss. Check that costs and charges are "
+            "for one unit, and in the same money as the prices."
+        )
+    offsets = table[(table.change < 0) & (table.profit_change < 0)]
+    if case.goal == "profit" and len(offsets := offsets[offsets.bound_by == "max_level"]):
+        lines.append(
+            f"The cap on the price level is kept by {counted(len(offsets), 'cut')} at a cost of "
+            f"{money(-offsets.profit_change.sum())} {case.period}, which the estimate includes. "
+            "They make room for rises."
         )
     if guessed := int(((table.change != 0) & (table.evidence == "assumed")).sum()):
         lines.append(
@@ -173,6 +186,12 @@ class Proposal(Result):
             table, title, list(filter(None, notes)), case=case, decided=decided, totals=totals
         )
 
+    def with_names(self, names: Mapping[str, str]) -> "Proposal":
+        """With a `name` beside each product's code, for people to read."""
+        table, codes = self.table.copy(), self.table["product"].astype(str)
+        table.insert(1, "name", codes.map(names).fillna(codes))
+        return self if (table.name == codes).all() else replace(self, table=table)
+
     @property
     def rules(self) -> Rules:
         return self.case.rules
@@ -183,6 +202,8 @@ class Proposal(Result):
 
     def view(self, rows: pd.DataFrame, *columns: str, title: str = "", notes: Any = ()) -> Result:
         """Some columns of some rows, under plain headers."""
+        if "name" in self.table and "name" not in rows:
+            rows = rows.merge(self.table[["product", "name"]].drop_duplicates(), how="left")
         return _view(self.case, rows, columns, title, notes)
 
     def _brief(self) -> Result:
@@ -267,7 +288,11 @@ def _view(
         dict.fromkeys(_MONEY, case.money) | shares | {"reason": str, "conflict": str}
     )
     names = {name: _HEADERS.get(name, name.replace("_", " ")) for name in formats}
-    table = rows.filter(["product", "store", *columns]).rename(columns=names).reset_index(drop=True)
+    table = (
+        rows.filter(["product", "name", "store", *columns])
+        .rename(columns=names)
+        .reset_index(drop=True)
+    )
     return Result(table, title, notes, {names[name]: shown for name, shown in formats.items()})
 
 
@@ -310,7 +335,7 @@ def _comparison(case: Case, price: Floats, totals: dict[str, float]) -> Result:
 
 def _plot(case: Case, rows: pd.DataFrame) -> Any:
     measure = "revenue" if case.goal == "revenue" else "profit"
-    names = rows.filter(["product", "store"]).to_numpy()
+    names = rows.filter(["name" if "name" in rows else "product", "store"]).to_numpy()
     labels = [
         f"{' in '.join(short(part) for part in name)}  {change:+.0%}"
         for name, change in zip(names, rows.change, strict=True)

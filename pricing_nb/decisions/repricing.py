@@ -22,7 +22,7 @@ from .profit import Floats, Terms, from_minor
 from .proposal import Case, Proposal
 from .response import Response
 from .rules import Rules
-from .search import Search, bound_by, climb
+from .search import Search, bound_by, climb, repaired
 from .standing import at_list_prices, standing
 
 GOALS = ("profit", "revenue", "units")
@@ -54,6 +54,7 @@ def reprice(
     if list_prices is not None:
         outlook = at_list_prices(demand.history_, outlook, list_prices)
     rules.require_known(demand.history_)
+    rules = rules.for_prices(outlook.shelf.current_price, currency)
     shelf = standing(demand.history_, outlook, rules.minor_unit)
     response = Response.of(outlook, shelf.current_price.to_numpy(), Terms.of(shelf, rules))
     case = Case(shelf, rules, goal, response, Money(currency), _period(demand.history_.date))
@@ -78,7 +79,8 @@ def _require(
 
 
 def _period(dates: pd.Series) -> str:
-    days = round(np.median(np.diff(np.sort(dates.unique())) / np.timedelta64(1, "D")))
+    gaps = np.diff(np.sort(dates.unique())) / np.timedelta64(1, "D")
+    days = round(np.median(gaps)) if len(gaps) else 7
     return (
         "a month" if 28 < days <= 31 else {1: "a day", 7: "a week"}.get(days, f"every {days} days")
     )
@@ -89,7 +91,8 @@ def _best(search: Search, min_profit: float | None, case: Case) -> tuple[Search,
     if min_profit is not None or search.goal == "units":
         today = float(response.worth("profit", response.today) @ response.units)
         least = today if min_profit is None else min_profit
-        if search.total("profit", start) < least or (search.room(start) < 0).any():
+        start = repaired(replace(search, goal="profit"), start)
+        if search.total("profit", start) < least:
             start = climb(replace(search, goal="profit"), start)
         if (reached := search.total("profit", start)) < least and min_profit is not None:
             raise PricingError(

@@ -26,7 +26,7 @@ from ..tables.write import write_table
 # %% ../../nbs/decisions/review.ipynb #f2b870e5
 def write_review(table: pd.DataFrame, path: str | Path, period: str, unit: float) -> Path:
     places = max(0, round(-np.log10(unit)))
-    sheet = table.filter(["product", "store", "category", "action"]).assign(
+    sheet = table.filter(["product", "name", "store", "category", "action"]).assign(
         **{
             "current price": table.current_price,
             "proposed price": table.price,

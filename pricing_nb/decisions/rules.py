@@ -104,6 +104,14 @@ def _typed(name: str, value: Any) -> Any:
     raise PricingError(f"{name} is '{value}', but must be {wanted}.")
 
 # %% ../../nbs/decisions/rules.ipynb #bb493236
+class _Unstated(float):
+    """A default that can be told from the same number, typed."""
+
+
+_CENT = _Unstated(0.01)
+_NO_CENTS = ("JPY", "円", "KRW", "₩", "VND", "₫", "CLP", "ISK", "PYG")
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Rules:
     """Limits on prices, and the charges on a sale. Shares are fractions: 0.2 is 20%.
@@ -122,7 +130,7 @@ class Rules:
     max_level: how far a category's price level may rise.
     vat: the rate that prices include; 0 if they include none.
     fee, fixed_fee, shipping: paid on a sale, as a share of the price, and as amounts a unit.
-    minor_unit: the smallest amount of money; 1 for yen.
+    minor_unit: the smallest amount of money. By default 0.01, or 1 where prices have no cents.
     categories, products: {name: Rules or dict} for those that have their own.
     """
 
@@ -145,7 +153,7 @@ class Rules:
     fee: float | None = None
     fixed_fee: float | None = None
     shipping: float | None = None
-    minor_unit: float = 0.01
+    minor_unit: float = _CENT
     categories: Mapping[Any, Any] = field(default_factory=dict)
     products: Mapping[Any, Any] = field(default_factory=dict)
 
@@ -177,6 +185,15 @@ class Rules:
             for name in names:
                 if name not in known:
                     raise unknown_name(kind, name, sorted(known), "the sales, but a rule names it")
+
+    def for_prices(self, prices: pd.Series, currency: str = "") -> "Rules":
+        """These rules, in whole units if none is stated and the shop's prices have no cents."""
+        scopes = [self, *self.categories.values(), *self.products.values()]
+        cents = any(ending % 1 for scope in scopes for ending in scope.endings or ())
+        large = currency == "¥" or (prices.nunique() >= 5 and prices.median() >= 100)
+        whole = currency.upper() in _NO_CENTS or (large and not (prices % 1 > 0).any())
+        unstated = isinstance(self.minor_unit, _Unstated)
+        return replace(self, minor_unit=1) if unstated and whole and not cents else self
 
     def updated(self, other: "Rules") -> "Rules":
         """These rules, with those that `other` states in their place."""
@@ -255,6 +272,7 @@ def _normalised(given: Mapping[str, Any]) -> dict[str, Any]:
     categories = {
         str(name): _scoped("category", name, own) for name, own in given["categories"].items()
     }
+    unit = _CENT if isinstance(given["minor_unit"], _Unstated) else unit
     return values | {"minor_unit": unit, "products": products, "categories": categories}
 
 

@@ -109,7 +109,8 @@ def _expected_effects(outlook: Any, shelf: pd.DataFrame, goal: str) -> tuple[Arr
 
     old = by_group(outlook.base, shelf.current_price)
     gain = _CAUTION * (by_group(outlook.units_from(own), shelf.planned_price) - old)
-    return gain / np.where(old > 0, old, np.inf), float(gain.sum() / max(old.sum(), 1e-300))
+    size = np.abs(old).sum()  # a group that makes a loss still has a size
+    return gain / np.where(old > 0, old, np.inf), float(gain.sum() / size) if size else 0.0
 
 # %% ../../nbs/decisions/trial_design.ipynb #f8e5c695
 NEW, HELD = "new price", "held back"
@@ -280,7 +281,9 @@ def design_trial(
     if sales.empty:
         raise PricingError("The sales have no rows. Check the export.")
     outlook = demand.outlook() if hasattr(demand, "outlook") else None
-    shelf = with_plan(outlook.shelf if outlook else shelf_in(sales), prices, step, rules)
+    shelf = outlook.shelf if outlook else shelf_in(sales)
+    rules = rules.for_prices(shelf.current_price) if prices is None else rules
+    shelf = with_plan(shelf, prices, step, rules)
     shelf, by = in_groups(shelf, by, groups, rules)
     goal, start = _goal_of(goal, shelf), next_week(sales.date)
     totals = totals_of(sales, shelf, start)
@@ -325,11 +328,10 @@ def design_trial(
 
 def _length(lengths: list[dict[str, float]]) -> float:
     """The shortest with enough power; failing that, the one after which waiting adds little."""
-    best = min(each["detectable"] for each in lengths)
+    # Waiting for half a year to be able to see a doubling is no gain.
+    reach = [min(each["detectable"], 1) for each in lengths]
     enough = [each for each in lengths if each["power"] >= POWER]
-    near = [
-        each for each in lengths[min(2, len(lengths) - 1) :] if each["detectable"] <= 1.1 * best
-    ]
+    near = [lengths[n] for n in range(2, len(lengths)) if reach[n] <= 1.1 * min(reach)]
     return (enough or near or lengths[-1:])[0]["weeks"]
 
 # %% ../../nbs/decisions/trial_design.ipynb #712d33b0

@@ -161,6 +161,19 @@ class TrialResult(Result):
     def _shown(self) -> pd.DataFrame:
         return super()._shown().filter(["measure", "effect", "low", "high"])
 
+    @property
+    def next_prices(self) -> pd.DataFrame:
+        """After a gain in profit, the rest's new prices; after a loss, the old ones. For an upload."""
+        table = self.trial.table
+        arm = (
+            {"gain": HELD, "loss": NEW}.get(self.verdict)
+            if self.trial.plan.goal == "profit"
+            else None
+        )
+        rows = table[is_changed(table) & (table.arm == arm)]
+        price = rows.planned_price if arm == HELD else rows.current_price
+        return rows[keys_of(table)].assign(current_price=rows.price, price=price)
+
     def plot(self) -> Any:
         """Both arms week by week, and the gap between them, before and during the trial."""
         weekly, begin = self.weekly, self.start - pd.Timedelta(days=3.5)

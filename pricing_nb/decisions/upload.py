@@ -136,7 +136,10 @@ def _on_the_shelf(
     wanted = ["product", "category", "price", *FOR_THE_CHECKER]
     shelf = shelf.reindex(columns=wanted).join(facts, on="product")
     start = shelf.list_price.where(shelf.list_prices > 0, shelf.current_price)
+    # A list price that the sales did not show was set since, as far as a cool-down can tell.
+    unseen = (start / shelf.current_price - 1).abs() > 0.005
     shelf = shelf.assign(
+        weeks_since_change=shelf.weeks_since_change.mask(unseen, 0),
         decided_from=shelf.current_price,
         current_price=start,
         usual_price=shelf.usual_price * start / shelf.current_price,
@@ -345,7 +348,8 @@ def upload_quotes(
     if not isinstance(approved, Iterable):
         raise PricingError("approved must list variants one by one, by SKU, ID or name.")
     names = [approved] if isinstance(approved, str) else list(map(str, approved))
-    shop, rules = read_export(export, **options), rules or Rules()
+    shop = read_export(export, **options)
+    rules = (rules or Rules()).for_prices(shop.prices)
     found = find_variants(shop, names).drop_duplicates("product", keep=False)
     if unclear := sorted(set(names) - set(found["product"])):
         raise PricingError(

@@ -14,11 +14,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.errors import counted
+from ..core.errors import counted, listed
 from ..core.results import Result, say
 from ..core.style import BLUE, GREY, ORANGE, figure
 from ..decisions.caution import BEYOND_SEEN, CAUTIOUS_STEP
 from ..decisions.reasons import RULE_WORDS
+from ..decisions.trial_design import HELD
+from ..decisions.trial_groups import is_changed
 from .datasets import origin_of
 from .reprice_study import RepriceStudy
 
@@ -26,12 +28,21 @@ from .reprice_study import RepriceStudy
 def headline(study: RepriceStudy) -> list[str]:
     lines = list(study.proposal.notes)
     if study.in_trials:
-        lines.append(f"Locked while a trial runs: {counted(len(study.in_trials), 'product')}.")
+        lines.append(
+            f"Locked while a trial runs: {counted(len(study.in_trials), 'product')}. The trial "
+            "report measures it, or stops it with end."
+        )
     if study.settings.review:
         own = int((study.proposal.table.bound_by == "review").sum())
         lines.append(f"The review changed {counted(own, 'price')}, and all were checked again.")
     if study.settings.trial and not isinstance(study.trial, str):
         lines += study.trial.notes[:2]
+        table = study.trial.table
+        waiting = table["product"][(table.arm == HELD) & is_changed(table)]
+        found = study.proposal.findings.table
+        thin = found["product"][found["margin now"].lt(0) | found.finding.str.contains("floor")]
+        if names := sorted(set(waiting) & set(map(str, thin))):
+            lines.append(f"Held back at a loss or under the least margin: {listed(names)}.")
     return [*lines, *(study.upload.notes[:1] if study.upload else [])]
 
 
@@ -133,6 +144,8 @@ def the_trial(study: RepriceStudy) -> Iterator[Any]:
             "of the prices."
         )
     )
+    if trial.power < 0.25 and not study.settings.trial and tests.empty:
+        step = "So a trial is hardly worth holding prices back for. trial = yes would still run it."
     yield say(*trial.notes, step)
 
 

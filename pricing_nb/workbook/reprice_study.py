@@ -23,7 +23,7 @@ from ..decisions.rules import Rules
 from ..decisions.trial_design import Trial, design_trial, on_trial
 from ..decisions.upload import VAT, Upload, prepare_upload
 from ..tables.log import append_decisions
-from ..tables.uploads import Export, list_prices, read_export
+from ..tables.uploads import Export, find_variants, list_prices, read_export
 from ..tables.write import write_table
 from .datasets import SIMULATED, read_source
 from .findings import save_findings
@@ -64,6 +64,16 @@ class RepriceStudy(SalesStudy):
             running &= set(on_trial(log, start - pd.Timedelta(days=1)))
         return sorted(running)
 
+    @property
+    def _names(self) -> dict[str, str]:
+        """Orders go by SKU, and few owners know theirs by heart."""
+        if not self.export:
+            return {}
+        found = find_variants(self.export, self.sales["product"]).drop_duplicates(
+            "product", keep=False
+        )
+        return dict(zip(found["product"], self.export.names[found.row], strict=True))
+
     def _repriced(self, export: Export | None) -> Proposal:
         given = self.settings
         proposal = reprice(
@@ -84,7 +94,7 @@ class RepriceStudy(SalesStudy):
         # A review sheet may have been written before there was an export.
         for export in [self.export, None] if self.export else [None]:
             try:
-                return self._repriced(export)
+                return self._repriced(export).with_names(self._names)
             except OtherRunError as error:
                 refusal = str(error)
         raise PricingError(refusal)
@@ -100,6 +110,11 @@ class RepriceStudy(SalesStudy):
                 weeks=self.settings.trial_weeks or None,
             )
         except PricingError as error:
+            if self.settings.trial and self.in_trials:
+                raise PricingError(
+                    "A trial is running, and leaves too few products for another. Set trial = no "
+                    "until it ends."
+                ) from error
             if self.settings.trial:
                 raise
             return str(error)

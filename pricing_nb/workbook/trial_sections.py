@@ -25,7 +25,8 @@ from .trial_study import TrialStudy
 def headline(study: TrialStudy) -> list[str]:
     if study.result:
         ended = ["The trial is ended, so its products can be repriced again."] * study.settings.end
-        return [f"{study.result.title}.", *study.result.notes, *ended]
+        to_set = ["next_prices.csv has the prices to set."] * bool(len(study.result.next_prices))
+        return [f"{study.result.title}.", *study.result.notes, *to_set, *ended]
     step = (
         "It is in the log. Set the prices in trial.csv, and run this report without start once "
         "the weeks have passed."

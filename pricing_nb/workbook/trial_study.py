@@ -115,6 +115,8 @@ def save_study(study: TrialStudy, headline: list[str]) -> None:
     if result:
         effects = result.table.replace([np.inf, -np.inf], np.nan).round(4)
         tables |= {"effects.csv": effects, "live.csv": result.live.round(4)}
+        if len(result.next_prices):
+            tables["next_prices.csv"] = result.next_prices
         scores |= {
             "verdict": result.verdict,
             "weeks measured": result.weeks,

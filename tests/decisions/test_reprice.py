@@ -260,6 +260,29 @@ def test_yen_and_fractions_of_a_cent():
     assert rows(Known([0.004], elasticity=-0.5), Rules(minor_unit=0.0001)).price[0] == 0.0044
 
 
+def test_prices_without_cents_get_none():
+    demand = Known([485, 3250, 1205, 985, 155], elasticity=-1.2)
+    assert rows(demand).price.tolist() == [533, 3575, 1325, 1083, 170]
+    assert rows(demand, Rules(minor_unit=0.01)).price[0] == 533.5
+    assert rows(Known([485], elasticity=-1.2), currency="JPY").price[0] == 533
+
+
+def test_costs_in_the_wrong_money_are_flagged():
+    assert "3 of today's prices make a loss" in str(reprice(Known([4, 5, 6], cost=200)).notes)
+
+
+def test_cuts_that_pay_for_rises_are_named():
+    proposal = reprice(Known([10, 10], cost=5, elasticity=[-1.1, -1.9]), Rules(max_level=0))
+    assert proposal.table.action.tolist() == ["raise", "lower"]
+    assert proposal.totals["profit_change"] > 0 and "kept by 1 cut" in str(proposal.notes)
+
+
+def test_one_week_of_sales_gives_tests():
+    sales = simulate_shop(products=4, categories=1, weeks=2).sales
+    demand = DemandModel().fit(sales[sales.date == sales.date.max()])
+    assert set(rows(demand).action) == {"test"}
+
+
 def test_a_large_gain_is_flagged_and_zero_charges_are_named():
     def notes(elasticity):
         return " ".join(reprice(Known([10], cost=7.0, elasticity=elasticity), Rules(vat=0)).notes)

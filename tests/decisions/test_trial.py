@@ -277,3 +277,21 @@ def test_unfit_sales_are_refused(shop, trial, sales):
         measure_trial(trial, sales[sales.date >= trial.start])
     with pytest.raises(PricingError, match="same product codes"):
         measure_trial(trial, sales.assign(product=sales["product"].str.lower()))
+
+
+def test_a_shop_that_makes_a_loss_is_promised_no_absurd_gain():
+    sales = simulate_shop(products=12, categories=4, weeks=30).sales
+    trial = design_trial(DemandModel().fit(sales.assign(cost=100 * sales.cost)))
+    assert 0 < trial.plan.effect < 0.2
+
+
+@pytest.mark.parametrize(("factor", "arm"), [(3, "held back"), (0.3, "new price"), (1, "")])
+def test_a_verdict_gives_the_prices_to_set_next(factor, arm):
+    shop = simulate_shop(products=4, categories=1, stores=16, weeks=30, promotions=False)
+    trial = design_trial(shop.sales, step=0.01, weeks=4)
+    sales, table = shop.after(trial.table.price, weeks=4).sales, trial.table
+    treated = sales.store.isin(table.store[table.arm == "new price"]) & (sales.date >= trial.start)
+    sales["units"] = sales.units * np.where(treated, factor, 1)
+    found, rows = measure_trial(trial, sales).next_prices, table[table.arm == arm]
+    assert found.store.tolist() == rows.store.tolist()
+    assert found.price.tolist() == (rows.planned_price if factor > 1 else rows.current_price).tolist()

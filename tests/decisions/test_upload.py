@@ -334,3 +334,10 @@ def test_quotes_go_out_only_where_unpriced_or_approved(tmp_path):
     for approved in (True, "all"):
         with pytest.raises(PricingError, match="approved"):
             upload_quotes(model, path, vat="none", approved=approved)
+
+
+def test_a_list_price_that_the_sales_did_not_show_starts_a_cool_down():
+    shelf = pd.DataFrame({"product": ["Mug", "Jug"], "category": "Pots", "price": [10, 10.4]})
+    decided = shelf.assign(current_price=10, price=10.9, weeks_since_change=20)
+    upload = prepare_upload(decided, simulate_export(shelf), Rules(cooldown=3), vat="none")
+    assert upload.sent["product"].tolist() == ["Mug"] and "cooldown" in upload.table.note[0]

@@ -66,6 +66,8 @@ def test_a_trial_uploads_one_arm_and_locks_both_while_it_runs():
     SHOP.after(weeks=1).sales.to_csv("sales.csv", index=False)
     table = study_with().proposal.table.set_index("product")
     assert (table.bound_by[arms.index] == "locked").all()
+    with pytest.raises(pn.PricingError, match="A trial is running"):
+        sections.headline(study_with(trial=True))
 
 
 @pytest.mark.parametrize("goal", ["profit", "revenue"])
@@ -78,6 +80,43 @@ def test_sales_with_no_cost_or_category_still_give_every_section(goal):
     text = " ".join(map(repr, shown))
     assert "profit is unknown" in text and not re.search(r"\bnan\b", text)
     assert study.proposal.table.change.any() == (goal == "revenue")
+
+
+def test_orders_take_costs_names_and_list_prices_from_the_export():
+    codes = {name: f"{number:03}" for number, name in enumerate(SHOP.shelf["product"])}
+    sales, export = SHOP.sales[["date", "product", "units", "price"]], simulate_export(SHOP.shelf)
+    best = sales.groupby("product").units.sum().idxmax()
+    cut = round(SHOP.shelf.set_index("product").price[best] * 0.93, 2)
+    last = (sales["product"] == best) & (sales.date == sales.date.max())
+    sales = sales.assign(product=sales["product"].map(codes), price=sales.price.mask(last, cut))
+    sales.to_csv("sales.csv", index=False)
+    export["Variant SKU"], export["Cost per item"] = export.Title.map(codes), SHOP.shelf.cost
+    export.loc[export.Title == best, "Variant Price"] = str(cut)
+    export.to_csv("export.csv", index=False)
+
+    shop = {"export": "export.csv", "export_vat": "none"}
+    study = study_with(**shop)
+    table = study.proposal.table.set_index("name").loc[export.Title]
+    assert table.cost.tolist() == SHOP.shelf.cost.tolist() and table.current_price[best] == cut
+    assert table.category.tolist() == export.Type.tolist() and len(study.upload.sent)
+    assert "name" in pn.read_table(study.proposal.write_review("named.xlsx"))
+
+    earlier = study_with(join="export.csv").proposal
+    reviewed = study_with(**shop, review=str(earlier.write_review("earlier.xlsx"))).proposal
+    assert reviewed.table.price.tolist() == earlier.table.price.tolist()
+
+
+def test_the_coming_drivers_move_the_outlook():
+    warmth = SHOP.sales.date.dt.day % 7
+    SHOP.sales.assign(warmth=warmth, units=SHOP.sales.units * (1 + warmth)).to_csv(
+        "sales.csv", index=False
+    )
+    Path("future.csv").write_text("date,warmth\n2025-02-24,6\n")
+    usual, warm = (
+        study_with(drivers="warmth", periods=1, future=name).proposal for name in ("", "future.csv")
+    )
+    assert warm.totals["units"] > 1.3 * usual.totals["units"]
+    assert "warmth" in usual.notes[-1] and "warmth" not in warm.notes[-1]
 
 
 def test_an_export_needs_its_vat_stated_before_anything_is_fitted():
