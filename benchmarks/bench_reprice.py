@@ -201,6 +201,7 @@ def speed():
             "profit",
         ),
         "units at today's profit": (Rules(**usual), "units"),
+        "the same, with a cap on each level": (Rules(**usual, max_level=0.02), "units"),
     }
     lines = []
     for name, (rules, goal) in cases.items():

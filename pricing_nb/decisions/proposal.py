@@ -189,7 +189,7 @@ class Proposal(Result):
     def with_names(self, names: Mapping[str, str]) -> "Proposal":
         """With a `name` beside each product's code, for people to read."""
         table, codes = self.table.copy(), self.table["product"].astype(str)
-        table.insert(1, "name", codes.map(names).fillna(codes))
+        table.insert(1, "name", [names.get(code, code) for code in codes])
         return self if (table.name == codes).all() else replace(self, table=table)
 
     @property

@@ -163,7 +163,7 @@ class TrialResult(Result):
 
     @property
     def next_prices(self) -> pd.DataFrame:
-        """After a gain in profit, the rest's new prices; after a loss, the old ones. For an upload."""
+        """After a gain in profit, the rest's new prices; after a loss, the old ones."""
         table = self.trial.table
         arm = (
             {"gain": HELD, "loss": NEW}.get(self.verdict)

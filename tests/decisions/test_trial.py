@@ -294,4 +294,6 @@ def test_a_verdict_gives_the_prices_to_set_next(factor, arm):
     sales["units"] = sales.units * np.where(treated, factor, 1)
     found, rows = measure_trial(trial, sales).next_prices, table[table.arm == arm]
     assert found.store.tolist() == rows.store.tolist()
-    assert found.price.tolist() == (rows.planned_price if factor > 1 else rows.current_price).tolist()
+    assert (
+        found.price.tolist() == (rows.planned_price if factor > 1 else rows.current_price).tolist()
+    )
