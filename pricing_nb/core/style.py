@@ -45,7 +45,8 @@ def figure(width: float = 8, height: float = 3.4, **grid: Any) -> Iterator[Any]:
 def short(label: object, width: int = 30) -> str:
     """A label on one line, short enough for an axis."""
     text = " ".join(str(label).split())
-    return text if len(text) <= width else text[: width - 1] + "…"
+    tail = width // 3  # variants of one product differ only at the end
+    return text if len(text) <= width else f"{text[: width - tail - 1]}…{text[-tail:]}"
 
 # %% ../../nbs/core/style.ipynb #ea756c1c
 def money_axis(axes: Any, which: Literal["x", "y"], money: Money, log: bool = True) -> None:

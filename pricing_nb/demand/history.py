@@ -14,6 +14,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from ..core.errors import PricingError, counted, listed
 from pricing_nb.demand.odd_prices import (
     are_averages,
     jitter_of,
@@ -22,8 +24,6 @@ from pricing_nb.demand.odd_prices import (
     steady_prices,
 )
 from .odd_sales import odd_zeros, unfinished
-
-from ..core.errors import PricingError, counted, listed
 from .regular import floats, regular_prices, shifted
 from ..learning.categories import Array
 from ..tables.columns import find_column, require_date, require_number
@@ -268,7 +268,7 @@ def _refuse_stray_date(sales: pd.DataFrame, rows: pd.DataFrame) -> None:
         refuse_rows(sales, stray & (stray.mean() < 0.02), what, "Correct it, or drop the row.")
 
 
-def _mend_prices(history: History, mixed: dict[str, list[str]]) -> None:
+def _mend_prices(history: History, mixed: dict[str, Any]) -> None:
     rows, series, sold = history.rows, history.series, history.rows.units > 0
     price = rows.price.to_numpy()
     leaps = pd.Series(np.abs(np.log(price / shifted(price, series, 1, np.nan)))).groupby(rows.date)
@@ -283,14 +283,23 @@ def _mend_prices(history: History, mixed: dict[str, list[str]]) -> None:
         "To learn from short promotions too, give the prices that you set, with a regular_price "
         "column."
     )
-    if mixed or are_averages(rows.price[sold], history.product[sold]):
+    is_busy = rows["product"].isin(mixed.get("busy", []))
+    if mixed.get("bulk") or are_averages(rows.price[sold], history.product[sold]):
         lasting = lasting_prices(rows.price, sold, series)
-        rows["price"] = lasting.mask(rows["product"].isin(mixed.get("except", [])), rows.price)
+        rows["price"] = lasting.mask(is_busy, rows.price)
         history.notes.append(
             "Buyers paid different prices at the same time, so a week's low price may be the "
             "result of a large order and not its cause. Only prices that held for four selling "
-            f"weeks are used{', except for the busiest products' if mixed.get('except') else ''}. "
+            f"weeks are used{', except for the busiest products' if is_busy.any() else ''}. "
             f"{remedy}"
+        )
+    elif codes := mixed.get("codes"):
+        regular = regular_prices(price, series, history.calendar.days, least=0)
+        is_code = (price / regular > 0.994 - max(codes)) & ~is_busy
+        rows["price"] = np.where(is_code, regular, price)
+        history.notes.append(
+            f"Some buyers got {listed(f'{code:.0%}' for code in codes)} off while others did not, "
+            f"so a quiet week at up to that discount does not count as a promotion. {remedy}"
         )
     elif jitter := jitter_of(price[sold], series[sold]):
         rows["price"] = steady_prices(price, series, jitter)

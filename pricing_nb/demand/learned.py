@@ -103,7 +103,7 @@ class Learned:
             return np.zeros((self.category[-1] + 2, len(periods)))
         past = self.seasons(np.arange(first, 1))
         growth = np.median(past[:, span:] - past[:, :-span], 1).clip(0)
-        surge = (past[:, -1] - np.median(past[:, -2 * span - 1 :], 1) - growth).clip(0)
+        surge = (past[:, -1] - np.median(past[:, -2 * span - 1 :], 1) - growth - 0.1).clip(0)
         return np.outer(surge, 0.7 * -np.expm1(-periods * calendar.days / 10))
 
     def levels(self, periods: Array) -> tuple[Array, Array]:

@@ -11,9 +11,9 @@ import numpy as np
 from ..learning.categories import Array
 
 # %% ../../nbs/demand/regular.ipynb #4de879b0
-_HELD_DAYS = 28
+_SHORT_DAYS, _LONG_DAYS, _HELD_DAYS = 42, 63, 28
 SMALLEST_DISCOUNT = 0.02  # less is rounding, or a few vouchers
-_DIPS = [(42, SMALLEST_DISCOUNT), (63, 0.12)]  # the longest in days, and the smallest depth
+_DEEP = 0.12
 
 
 def shifted(values: Array, series: Array, rows: int, fill: float) -> Array:
@@ -23,10 +23,12 @@ def shifted(values: Array, series: Array, rows: int, fill: float) -> Array:
     return np.where((source == inside) & (series[inside] == series), values[inside], fill)
 
 
-def regular_prices(price: Array, series: Array, days: float) -> Array:
-    """For rows sorted by series and date, in periods of `days`."""
+def regular_prices(
+    price: Array, series: Array, days: float, least: float = SMALLEST_DISCOUNT
+) -> Array:
+    """For rows sorted by series and date, in periods of `days`. A dip is at `least` that deep."""
     regular = price
-    for longest, smallest in _DIPS:
+    for longest, smallest in [(_SHORT_DAYS, least), (_LONG_DAYS, _DEEP)]:
         filled = _filled(
             price, series, max(round(longest / days), 1) + 1, max(round(_HELD_DAYS / days), 2)
         )

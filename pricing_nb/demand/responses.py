@@ -50,7 +50,10 @@ def responses(fit: Fit, category: Array) -> pd.DataFrame:
         known &= information.sum() > _POOLED_ERROR**-2
         evidence = np.select([own, known], ["own", "pooled"], "assumed")
         mean, assumed = fit.products.mean[:, term], evidence == "assumed"
-        rising |= (fit.alone[:, term] * information**0.5 > _CLEARLY) | ((mean > 0) & ~assumed)
+        # No price is set by a regular response above zero; a discount's must be clearly so.
+        rising |= (fit.alone[:, term] * information**0.5 > _CLEARLY) | (
+            (mean > term * sds[:, term]) & ~assumed
+        )
         # Scraps of evidence must not move a figure that is said to be a usual one.
         mean = np.where(assumed, mean.clip(1.5 * prior.mean, prior.mean / 1.5), mean)
         table |= dict(zip(names, (mean, sds[:, term], evidence), strict=True))

@@ -19,7 +19,7 @@ class Ledger:
 
     entries: list[tuple[str, int, float, float]] = field(default_factory=list)
     examples: dict[str, list[int]] = field(default_factory=dict)
-    mixed_prices: dict[str, list[str]] = field(default_factory=dict)
+    mixed_prices: dict[str, Any] = field(default_factory=dict)
 
     def count(self, what: str, lines: pd.DataFrame) -> None:
         self.entries.append(
@@ -236,13 +236,26 @@ _MIXED_SHARE, _BUSY_LINES = 0.05, 10
 _LARGER = 0.15  # in log units
 
 
-def mixed_prices(lines: pd.DataFrame, standard: pd.Series, keys: list[str]) -> dict[str, list[str]]:
-    """Empty unless larger lines often paid less than the `standard`. Else, products to except."""
-    gap = np.log(lines.price / standard)
-    off = gap.abs() > 0.005
-    size = np.log(lines.units)
-    larger = (size - size.groupby(lines["product"]).transform("mean")) * -np.sign(gap)
-    if off.mean() < _MIXED_SHARE or larger[off].mean() < _LARGER:
+def mixed_prices(lines: pd.DataFrame, standard: pd.Series, keys: list[str]) -> dict[str, Any]:
+    """Empty if nearly all lines paid the `standard`. Else: whether it is the larger lines that paid
+    less (`bulk`), the common discounts (`codes`), and the `busy` products."""
+    # A line between two at one other price, all in a few days, was not part of a week's promotion.
+    series = lines.sort_values("date", kind="stable").groupby(keys)[["date", "price"]]
+    before, after = (series.shift(rows).reindex(lines.index) for rows in (1, -1))
+    flanked = (before.price == after.price) & (after.date - before.date < pd.Timedelta(days=6))
+    gaps = [1 - lines.price / standard, (1 - lines.price / before.price)[flanked]]
+    gap = max(
+        (each.round(2) for each in gaps if len(each) >= min(50, len(lines))),
+        key=lambda each: (each != 0).mean(),
+    )
+    if (off := gap != 0).mean() < _MIXED_SHARE:
         return {}
+    size = np.log(lines.units)
+    larger = (size - size.groupby(lines["product"]).transform("mean"))[gap.index] * np.sign(gap)
+    shares = gap[gap > 0].value_counts() / len(gap)
     usual = lines.groupby([*keys, "period"]).size().groupby("product").quantile(0.25)
-    return {"except": usual.index[usual >= _BUSY_LINES].tolist()}
+    return {
+        "bulk": bool(larger[off].mean() > _LARGER),
+        "codes": shares.index[shares > 0.01].tolist(),
+        "busy": usual.index[usual >= _BUSY_LINES].tolist(),
+    }

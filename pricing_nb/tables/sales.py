@@ -130,7 +130,11 @@ def read_sales(
         )
         notes.append(f"These look like charges, not goods, and have no price to set: {names}.")
     record = _record(frame, roles, ledger, notes)
-    record.facts |= {"charges": list(fees), "drivers": [str(label) for label in extra]}
+    record.facts |= {
+        "charges": list(fees),
+        "drivers": [str(label) for label in extra],
+        "last day": str(lines.date.max().date()),
+    }
     return record.attach(table)
 
 

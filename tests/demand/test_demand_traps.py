@@ -377,3 +377,11 @@ def test_plans_match_loosely_typed_names_and_refuse_days():
     )
     with pytest.raises(pn.PricingError, match="one row a week"):
         demand.forecast(days)
+
+
+def test_a_code_that_some_buyers_use_is_not_a_promotion():
+    lines = bulk_orders().assign(units=1)
+    lines["price"] = np.where(np.random.default_rng(1).random(len(lines)) < 0.15, 4.5, 5.0)
+    demand = fitted(lines)
+    assert set(demand.elasticities().discount_evidence) == {"assumed"}
+    assert "Some buyers got 10% off" in demand.notes_[0]
