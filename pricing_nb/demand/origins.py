@@ -99,7 +99,7 @@ class Course:
         """All that was on record then, of the series in `rows`."""
         table = self.rows if self.given is None else self.given
         early = table.date < origin - pd.Timedelta(days=self.calendar.days / 2)
-        return table[early & _among(table, self.rows[self.keys])].copy()
+        return pd.DataFrame(table[early & _among(table, self.rows[self.keys])], copy=True)
 
     @property
     def keys(self) -> list[str]:

@@ -83,7 +83,7 @@ def _accuracy(test: Backtest, unit: str, level: float) -> Iterator[str]:
     scores = test.table.set_index("model")
     if OURS not in scores.index:
         return
-    ours, best = scores.loc[OURS], scores.iloc[0]
+    ours, best = scores[scores.index == OURS].iloc[0], scores.iloc[0]
     said = (
         f"On {unit}s that it had not seen, the model's forecasts"
         f"{' for the best sellers' * test.sampled} were off by {ours.wape:.0%} on average."
@@ -130,7 +130,7 @@ def opening(study: DemandStudy) -> Section:
 # %% ../../nbs/workbook/demand_sections.ipynb #bba2a436
 def _verdicts(table: pd.DataFrame) -> Any:
     cases = [table.rising, table.evidence == "assumed", table.high < -1, table.low > -1]
-    verdicts = ["check sales", "cannot tell", "loses revenue", "gains revenue"]
+    verdicts = ["check sales", "cannot tell", "falls", "grows"]
     return np.select(cases, verdicts, "either way")
 
 
@@ -149,7 +149,7 @@ def sensitivity(study: DemandStudy) -> Section:
             "share of revenue": table.revenue_share,
             "units if 10% dearer": _change(table.elasticity, 0.1),
             "range": ends.low + " to " + ends.high,
-            "a rise": _verdicts(table),
+            "revenue then": _verdicts(table),
             "evidence": table.evidence,
             "units at 20% off": _change(table.discount_elasticity, -0.2).where(
                 table.discount_evidence != "assumed"

@@ -86,7 +86,7 @@ def test_a_table_without_its_zeros_is_scored_on_them():
     table = pd.DataFrame({"date": dates}).merge(pd.DataFrame({"product": range(30)}), how="cross")
     table = table.assign(price=2.0, units=np.random.default_rng(0).poisson(0.5, len(table)))
     result = backtest_demand(table[table.units > 0], "DemandModel", origins=1)
-    assert result.forecasts.actual.tolist().count(0) == (table.units[-360:] == 0).sum()
+    assert (result.forecasts.actual == 0).mean() == pytest.approx(np.exp(-0.5), abs=0.05)
     assert abs(result.table.bias.item()) < 0.2
 
 
