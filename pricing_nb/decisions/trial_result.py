@@ -263,6 +263,7 @@ _TITLES = {
     "too early to tell": "Too early to tell",
     "not live": "The new prices did not go live",
 }
+_WEAK = 0.5  # of power
 _ADVICE = {
     "gain": "Give the new prices to the rest.",
     "loss": "Go back to the old prices.",
@@ -313,7 +314,14 @@ def _answer(result: TrialResult, money: Money) -> list[str]:
     if clear and plan.goal != "profit":  # a cut sells more, and may still lose money
         advice = "That is a real effect, but only the profit can say whether it pays."
     notes = [f"After {length}, {found}. {advice}"]
-    if clear and np.isfinite(goal["change"]):
+    # A weak trial reaches a verdict only when luck has added to the effect, so no sum is put on it.
+    if clear and result.trial.power < _WEAK and goal["high"] - goal["low"] > abs(goal["effect"]):
+        notes.append(
+            f"But the plan gave this trial a chance of only {result.trial.power:.0%} of a clear "
+            "result. When so weak a trial gives one, it may be luck, and the true effect is "
+            "probably much nearer to zero."
+        )
+    elif clear and np.isfinite(goal["change"]):
         shown = (Money() if plan.goal == "units" else money).short
         low, amount, high = (
             shown(float(f"{goal[name] / result.weeks:.3g}"))

@@ -290,7 +290,8 @@ def _upload(table: pd.DataFrame, export: Export, rules: Rules, vat: str | None) 
     columns = ["product", "name", "list_price", "price", "change", "sent", "note"]
     changes = changes[columns].sort_values("sent", kind="stable", ignore_index=True)
     sentences = [
-        f"Prices in the upload: {len(prices):,}. Held back: {(~changes.sent).sum():,}."
+        f"Prices in the upload: {len(prices):,}."
+        + f" Held back by its checks: {(~changes.sent).sum():,}." * (not changes.sent.all())
         + f" In the shop already: {there.sum():,}." * bool(there.any()),
         f"{VAT[str(vat)]} {_STEPS[export.shop.name]} An import cannot be undone: try one product "
         "first, and keep rollback.csv, which puts the old prices back." * bool(len(prices)),

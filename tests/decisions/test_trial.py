@@ -297,3 +297,15 @@ def test_a_verdict_gives_the_prices_to_set_next(factor, arm):
     assert (
         found.price.tolist() == (rows.planned_price if factor > 1 else rows.current_price).tolist()
     )
+
+
+@pytest.mark.parametrize(("effect", "doubted"), [(0.01, True), (0.5, False)])
+def test_a_narrow_win_of_a_weak_trial_is_doubted(effect, doubted):
+    shop = simulate_shop(products=4, categories=1, stores=16, weeks=30, promotions=False)
+    trial = design_trial(shop.sales, step=0.01, weeks=4, effect=effect)
+    sales, table = shop.after(trial.table.price, weeks=4).sales, trial.table
+    treated = sales.store.isin(table.store[table.arm == "new price"]) & (sales.date >= trial.start)
+    low = measure_trial(trial, sales).table.low.iloc[-1]
+    sales["units"] = sales.units * np.where(treated, 1.01 / (1 + low), 1)
+    result = measure_trial(trial, sales)
+    assert result.verdict == "gain" and ("may be luck" in str(result.notes)) == doubted

@@ -70,6 +70,12 @@ def test_a_trial_uploads_one_arm_and_locks_both_while_it_runs():
         sections.headline(study_with(trial=True))
 
 
+def test_thin_margins_that_a_trial_holds_back_are_named():
+    study = study_with(trial=True, trial_weeks=4, min_margin="80%", max_change="5%")
+    held = study.trial.table.query("arm == 'held back'")["product"].min()
+    assert f"under the least margin: {held}" in " ".join(sections.headline(study))
+
+
 @pytest.mark.parametrize("goal", ["profit", "revenue"])
 def test_sales_with_no_cost_or_category_still_give_every_section(goal):
     SHOP.sales[["date", "product", "units", "price"]].to_csv("sales.csv", index=False)
