@@ -57,9 +57,12 @@ def _counts(promoted: pd.DataFrame, limits: Limits) -> Iterator[_Breach]:
         for product, week, offer in weeks[["product", "week", "offer"]].to_numpy()
     }
     for product, week, offer in limits.fixed[["product", "week", "offer"]].to_numpy():
-        found = running.get((product, week))
+        found = running.pop((product, week), None)
         if found is None or vars(found) | {"weeks": 1} != vars(offer):
             yield "fixed", f"{product} lacks '{offer}' in week {week + 1}"
+    for product, week in running:
+        if week < limits.earliest:
+            yield "earliest", f"{product} is promoted in week {week + 1}"
 
 
 def _gaps(promoted: pd.DataFrame, past: pd.DataFrame, least: int) -> Iterator[_Breach]:
@@ -82,8 +85,9 @@ def _gaps(promoted: pd.DataFrame, past: pd.DataFrame, least: int) -> Iterator[_B
 def _advertised(lines: pd.DataFrame, past: pd.DataFrame) -> Iterator[_Breach]:
     """Each price cut against the prices of the five weeks that its previous 30 days touch."""
     keys = [name for name in ("product", "store") if name in lines]
-    prices = pd.concat([past, lines]).pivot_table("price", keys, "week")
-    cuts = lines[[offer is not None and offer.percent + offer.money > 0 for offer in lines.offer]]
+    is_cut = np.array([offer is not None and offer.is_cut for offer in lines.offer])
+    on_shelf = lines.assign(price=lines.price.where(is_cut, lines.regular_price))
+    prices, cuts = pd.concat([past, on_shelf]).pivot_table("price", keys, "week"), lines[is_cut]
     for start, begun in cuts.groupby("start"):
         window = prices.reindex(columns=int(str(start)) - np.arange(1, 6)).min(axis=1)
         lowest = begun.join(window.rename("lowest"), on=keys).lowest

@@ -192,6 +192,7 @@ class Limits:
     max_offers: int | None = None
     min_gap: int = 2
     lowest_30_days: bool = False
+    earliest: int = 0
     blackout: Sequence[int] = ()
     rivals: Sequence[Sequence[str]] = ()
     stock: pd.DataFrame  # product, units
@@ -234,6 +235,12 @@ def read_limits(given: Mapping[str, Any], names: Names) -> Limits:
     )
     blackout = given.get("blackout", [])
     blackout = names.weeks([blackout] if np.isscalar(blackout) else blackout, "blackout")
+    (earliest,) = names.weeks([given.get("earliest", 1)], "earliest")
+    if not earliest < len(names.dates):
+        raise PricingError(
+            f"earliest is past the plan's last week, which starts on {names.dates[-1]:%Y-%m-%d}. "
+            "Plan more weeks."
+        )
     limits = Limits(
         **values,
         max_per_category={
@@ -241,6 +248,7 @@ def read_limits(given: Mapping[str, Any], names: Names) -> Limits:
             for name, each in most.items()
         },
         lowest_30_days=bool(given.get("lowest_30_days")),
+        earliest=max(int(earliest), 0),
         blackout=sorted({int(week) for week in blackout if 0 <= week < len(names.dates)}),
         rivals=[sorted(set(names.known(group, "rivals"))) for group in rivals],
         stock=names.table(given.get("stock"), "stock", ["product", "units"]),

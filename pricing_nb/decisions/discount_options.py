@@ -47,6 +47,7 @@ def _unsound(ground: Ground, extrapolate: bool) -> Iterator[tuple[int, str, Arra
     own, weeks = ground.rules.per_row(shelf), np.arange(ground.weeks)
     deepest, short = _deepest_seen(ground), sold_by(ground, ground.usual) > supply_of(ground)
     runs_short = (short[:, ::-1].cumsum(1)[:, ::-1] > 0)[ground.product]
+    unstocked = weeks < _weeks_out_of_stock(ground)[ground.product, None]
     rows = {
         "the price is locked": own.locked,
         "the cost is unknown": shelf.cost_is_guessed,
@@ -56,6 +57,7 @@ def _unsound(ground: Ground, extrapolate: bool) -> Iterator[tuple[int, str, Arra
     }
     for place, offer in enumerate(ground.offers[1:], 1):
         yield place, "stock runs short even at full price", runs_short
+        yield place, "the sales end with it out of stock", unstocked
         for reason, barred in rows.items():
             yield place, reason, barred.to_numpy(bool)[:, None] & (weeks >= 0)
         for age in range(min(offer.weeks, ground.weeks)):
@@ -103,6 +105,15 @@ def sold_by(ground: Ground, outcome: Outcome) -> Array:
     return np.asarray((ground.by_product @ outcome.units[:, : ground.weeks]).cumsum(1))
 
 
+def _weeks_out_of_stock(ground: Ground) -> Array:
+    """By product: for how long no store has had it."""
+    had = ground.history[ground.history.in_stock]
+    last = had.groupby("product").date.max().rename(str).reindex(ground.products)
+    weeks = ((ground.outlook.dates[0] - last).dt.days // 7 - 1).fillna(ground.weeks)
+    is_given = ground.products.isin(ground.limits.stock["product"])
+    return np.where(is_given | (weeks < 3), 0, weeks)
+
+
 def _too_early(ground: Ground) -> Array:
     """Product × week."""
     first, gap = ground.outlook.dates[0], ground.limits.min_gap
@@ -131,8 +142,7 @@ class Options:
 
     @property
     def gap(self) -> int:
-        limits = self.ground.limits
-        return min(max(limits.min_gap, 5 * limits.lowest_30_days), self.ground.weeks)
+        return min(self.ground.limits.min_gap, self.ground.weeks)
 
     def spans(self, which: Array, extra: int = 0) -> tuple[Array, Array]:
         """Each option of `which` beside each week that it runs, and `extra` weeks more."""
@@ -157,7 +167,7 @@ def options_of(ground: Ground, free: int, fixed: Array, extrapolate: bool = Fals
     """The first `free` offers are for choosing. `fixed` has rows of product, start and offer."""
     weeks = np.arange(ground.weeks)
     allowed = np.zeros((len(ground.offers), len(ground.products), ground.weeks), bool)
-    in_time = ~_too_early(ground)
+    in_time = ~_too_early(ground) & (weeks >= ground.limits.earliest)
     for place, offer in enumerate(ground.offers[1 : free + 1], 1):
         closed = np.isin(
             weeks[:, None] + np.arange(offer.weeks), [*ground.limits.blackout, ground.weeks]
@@ -245,7 +255,9 @@ def _added(
     offer = np.full((len(ground.shelf), len(starts)), place)
     cells = [ground.cells(offer, starts, starts + age) for age in range(length)]
     effects = [each.effect(outlook, age) for age, each in enumerate(cells)]
-    unsure = (ground.shelf.discount_sd / ground.shelf.discount_elasticity).to_numpy()[:, None]
+    # An error that the whole shop shares favours no product over another.
+    variance = outlook.errors[1:, :, list(outlook.terms.priors).index("discount")].sum(0)
+    unsure = (variance**0.5 / ground.shelf.discount_elasticity.to_numpy())[:, None]
     added, extra = np.zeros((len(measures) + 1, *offer.shape)), []
     for later in range(length + len(shares) - 1):
         week, (own, kept) = starts + later, np.zeros((2, *offer.shape))

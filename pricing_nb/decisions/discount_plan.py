@@ -18,7 +18,14 @@ from ..core.errors import PricingError, listed
 from .discount_checks import check_calendar
 from .discount_limits import Names, read_calendar
 from .discount_options import is_untried, supply_of
-from .discount_outcome import Ground, Outcome, lift_split, outcome_of
+from pricing_nb.decisions.discount_outcome import (
+    USUAL_SPILL,
+    Ground,
+    Outcome,
+    lift_split,
+    outcome_of,
+    spill_is_assumed,
+)
 from .offers import assumptions
 from ..learning.categories import Array
 
@@ -60,7 +67,13 @@ class Calendar:
     def assumed(self) -> list[str]:
         """The effects that the sales could not teach."""
         ground, outlook = self.ground, self.ground.outlook
-        said = assumptions(ground.offers[1:], outlook.offers, outlook.promotion_drivers)
+        said = assumptions(ground.offers[1:], ground.kinds, outlook.promotion_drivers)
+        if spill_is_assumed(outlook):
+            said.append(
+                f"The sales have no categories, so at least {USUAL_SPILL:.0%} of each lift is "
+                "assumed to come from the other products. A category column lets the model learn "
+                "that."
+            )
         untried = np.flatnonzero(is_untried(ground, self.outcome.cells).any(1))
         if len(deep := ground.shelf["product"].iloc[untried].unique()):
             said.append(
@@ -109,7 +122,7 @@ def _lines(calendar: Calendar) -> pd.DataFrame:
         "week": np.arange(weeks),
         "offer": np.array([None, *ground.offers[1:]], object)[calendar.offer],
         "start": calendar.start,
-        "reference_price": np.take_along_axis(ground.reference, calendar.start, 1),
+        "reference_price": cells.reference,
         "price": cells.price,
         "units": outcome.units,
         "usual_units": ground.usual.units,

@@ -59,8 +59,9 @@ def plot_calendar(calendar: Calendar, title: str = "The calendar") -> Any:
                 color=colour,
                 size=8 if len(dates) <= 15 else 6,
             )
-        for closed in calendar.ground.limits.blackout:
-            axes.axvspan(closed, closed + 1, color=GREY, alpha=0.3, linewidth=0)
+        closed = {*range(calendar.ground.limits.earliest), *calendar.ground.limits.blackout}
+        for week in closed:
+            axes.axvspan(week, week + 1, color=GREY, alpha=0.3, linewidth=0)
         ticks = np.arange(0, len(dates), -(-len(dates) // 13))
         axes.set_xticks(ticks + 0.5, [f"{date.day} {date:%b}" for date in dates[ticks]], size=8)
         axes.set_yticks(np.arange(len(products)) + 0.5, list(map(short, products)), size=8)
@@ -69,7 +70,7 @@ def plot_calendar(calendar: Calendar, title: str = "The calendar") -> Any:
             "D: display": any(offer.display for offer in offers),
             "p: points": any(offer.points for offer in offers),
             "2+1: buy 2 get 1": any(offer.get for offer in offers),
-            "grey: blackout": calendar.ground.limits.blackout,
+            "grey: closed weeks": closed,
         }
         if len(sizes) > len(products):
             title += f": the {len(products)} of {len(sizes):,} products with most markdown"

@@ -18,6 +18,7 @@ import pandas as pd
 from scipy import sparse
 
 from .discount_options import Options
+from .discount_outcome import WEEKS_IN_30_DAYS
 from ..learning.categories import Array
 
 # %% ../../nbs/decisions/discount_program.ipynb #c696422e
@@ -32,10 +33,15 @@ def counting_limits(options: Options) -> Iterator[Block]:
         rows = sparse.csr_array((np.ones(len(group)), (group, members)), (count, len(every)))
         return name, rows, np.broadcast_to(np.asarray(most, float), count)
 
-    option, week = options.spans(every, options.gap)
-    yield block(
-        "min_gap", options.product[option] * weeks + week, option, 1, len(ground.products) * weeks
-    )
+    apart = [("min_gap", every, options.gap)]
+    if limits.lowest_30_days:
+        is_cut = np.array([each.is_cut for each in ground.offers])[options.offer]
+        apart.append(("lowest_30_days", every[is_cut], WEEKS_IN_30_DAYS))
+    for name, among, gap in apart:
+        option, week = options.spans(among, gap)
+        yield block(
+            name, options.product[option] * weeks + week, option, 1, len(ground.products) * weeks
+        )
     option, week = options.spans(every)
     product = options.product[option]
     featured = np.array([each.feature for each in ground.offers], bool)[options.offer[option]]

@@ -69,6 +69,7 @@ def plan_discounts(
     max_per_week, max_per_category (a week; a number or a dictionary), max_featured (a week).
     max_per_product, max_in_all: promoted weeks. max_offers: distinct deals.
     min_gap: full-price weeks between two promotions of a product; 2.
+    earliest: the first week for a new promotion, as a date or a number.
     blackout: dates or week numbers. rivals: lists of products that may not run together.
     fixed: rows of product, date, offer. stock: {product: units}. deliveries: product, date, units.
     funding: rows of product, per_unit, per_week, min_discount, start, end.
@@ -259,6 +260,18 @@ class DiscountPlan:
         return replace(self.shown(10), notes=[*self.headline, *self.notes])._repr_html_()
 
 # %% ../../nbs/decisions/discounts.ipynb #558e46db
+def _why_nothing(plan: DiscountPlan) -> str:
+    options = plan.problem.options
+    if plan.found.timed_out:
+        return "the time ran out."
+    if options.barred and not len(options.offer):
+        reasons = listed(options.barred, 9)
+        return (
+            f"every offer was left out, because {reasons}. That does not show that none would pay."
+        )
+    return f"within the limits, no offer is expected to add {plan.problem.goal}."
+
+
 def _headline(plan: DiscountPlan) -> list[str]:
     calendar, table, ground = plan.calendar, plan.table, plan.calendar.ground
     when = f"the {counted(ground.weeks, 'week')} from {ground.outlook.dates[0]:%Y-%m-%d}"
@@ -266,15 +279,11 @@ def _headline(plan: DiscountPlan) -> list[str]:
         plan.measure != "profit"
     )
     if table.empty:
-        why = (
-            "the time ran out"
-            if plan.found.timed_out
-            else f"within the limits, no offer is expected to add {plan.problem.goal}"
-        )
-        return [f"Promote nothing in {when}: {why}.", *unknown]
+        return [f"Promote nothing in {when}: {_why_nothing(plan)}", *unknown]
 
     def money(amount: float) -> str:
-        return plan.money.short(round(amount)) if abs(amount) >= 100 else plan.money(amount)
+        is_large = max(map(abs, plan.range)) >= 20
+        return plan.money.short(round(amount)) if is_large else plan.money(amount)
 
     def change(measure: str) -> str:
         amount, usual = calendar.change(measure), calendar.usual(measure)
@@ -293,6 +302,7 @@ def _headline(plan: DiscountPlan) -> list[str]:
         f"A 90% range for the change in {plan.measure} is {money(plan.range[0])} to "
         f"{money(plan.range[1])}.",
     ]
+    lines[-1] += " So the plan may bring a loss." * (plan.range[0] < 0 < plan.range[1])
     lines[-1] += " A plan picks what looks best, partly by luck, so expect less than the estimate."
     if not plan.problem.counts.all():
         lines.append(f"The products in focus gain {plan.gain:,.0f} in {plan.problem.goal}.")
@@ -329,9 +339,8 @@ def _notes(plan: DiscountPlan) -> list[str]:
         )
     if ground.limits.lowest_30_days:
         notes.append(
-            "Reductions are measured from the lowest weekly price of the previous 30 days, and a "
-            "product's promotions are at least five weeks apart. A shorter cut within a past "
-            "week is not seen."
+            "Reductions are measured from the lowest weekly price of the previous 30 days. A "
+            "shorter cut within a past week is not seen."
         )
     if slight := int((plan.table.units - plan.table.usual_units < 1).sum()):
         notes.append(
@@ -366,6 +375,14 @@ def _compared(plan: DiscountPlan, own: Calendar, name: str) -> Result:
         for limit, problems in own.breaches.groupby("limit").problem
     ]
     notes += [f"Limits broken by {name}: {', '.join(breaches)}."] * bool(breaches)
+    lines = own.lines
+    if lowered := len(
+        lines[lines.reference_price < lines.regular_price].groupby(["product", "week"])
+    ):
+        notes.append(
+            f"In {name}, the reduction is taken from a lower price of the previous 30 days in "
+            f"{counted(lowered, 'promoted week')}."
+        )
     notes += [f"In {name}: {each}" for each in own.assumed if each not in plan.assumed]
     formats: dict[str, Any] = dict.fromkeys(
         ["markdown", "profit change", "revenue change"],

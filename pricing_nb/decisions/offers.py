@@ -7,7 +7,7 @@ __all__ = ['Offer', 'read_offer', 'response_to', 'assumptions']
 
 # %% ../../nbs/decisions/offers.ipynb #b870a747
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -63,6 +63,11 @@ class Offer:
     @property
     def family(self) -> str:
         return "multi-buy" if self.get else "points" if self.points else "price cut"
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the price on the shelf is lowered."""
+        return bool(self.percent or self.money)
 
     @property
     def share(self) -> float:
@@ -143,8 +148,11 @@ _NAMES = {
 }
 
 
-def response_to(offer: Offer, known: Sequence[str]) -> tuple[str, float]:
-    """The `known` kind that the offer is like, or "", and the share of its worth that is felt."""
+def response_to(offer: Offer, known: Mapping[str, bool]) -> tuple[str, float]:
+    """The kind that the offer is like, or "", and the share of its worth that is felt.
+
+    known: the kinds in the sales, and whether each lowered the recorded price.
+    """
     if offer.like:
         alike = [name for name in known if plain(name) == plain(offer.like)]
         if not alike:
@@ -152,12 +160,15 @@ def response_to(offer: Offer, known: Sequence[str]) -> tuple[str, float]:
     else:
         alike = [name for name in known if plain(name) == plain(offer.deal)]
         alike += [name for name in known if re.search(_NAMES[offer.family], plain(name))]
+        alike = [name for name in alike if known[name] or not offer.is_cut]
     if alike and (offer.share or offer.money):
-        return alike[0], float(offer.family != "points")
+        return alike[0], float(known[alike[0]] and offer.family != "points")
     return "", _FELT[offer.family] if offer.felt is None else offer.felt
 
 
-def assumptions(offers: Sequence[Offer], known: Sequence[str], taught: Sequence[str]) -> list[str]:
+def assumptions(
+    offers: Sequence[Offer], known: Mapping[str, bool], taught: Sequence[str]
+) -> list[str]:
     """A sentence for each effect that the sales could not teach."""
     said = []
     for offer in offers:
@@ -167,8 +178,10 @@ def assumptions(offers: Sequence[Offer], known: Sequence[str], taught: Sequence[
                 f"The sales have no offer like '{offer.deal}'. It is assumed to move shoppers as "
                 f"a price cut of {felt:.0%} of its worth would."
             )
-        elif offer.family == "points":
-            said.append(f"Points are assumed to lift sales as '{kind}' did, whatever their worth.")
+        elif not felt:
+            said.append(
+                f"'{offer.deal}' is assumed to lift sales as '{kind}' did, whatever its worth."
+            )
         if offer.lift:
             said.append(f"'{offer}' is assumed to sell a further {offer.lift:.0%}, as stated.")
         said += [

@@ -210,8 +210,68 @@ def test_a_reduction_is_measured_from_the_lowest_price_of_30_days():
         (line,) = plan.table.itertuples()
         assert line.reference_price == pytest.approx(reference)
         assert 0.9 * reference - 0.011 < line.price <= 0.9 * reference + 1e-9
-    twice = plan.score([(B, 1, 0.1), (B, 3, 0.1)]).breaches
-    assert "lowest_30_days" in set(twice.limit)
+
+
+def test_a_second_cut_within_30_days_is_taken_from_the_first(demand):
+    fixed = [(B, 6, "10% off"), (B, 9, "20% off"), (B, 15, "10% off")]
+    plan = plan_discounts(demand, 15, [], fixed=fixed, lowest_30_days=True)
+    first, second, third = plan.table.itertuples()
+    assert second.reference_price == first.price == third.price
+    assert second.price == pytest.approx(0.8 * first.price, abs=0.01)
+    assert "lower price of the previous 30 days in 1 " in repr(plan.compare(plan.table))
+
+
+def test_the_30_days_do_not_hold_back_a_multi_buy(demand):
+    given = {"goal": "units", "min_profit": 0, "focus": [B], "lowest_30_days": True}
+    deals, cuts = (
+        plan_discounts(demand, 7, offers=[offer], **given).table for offer in ("5 for 4", "20% off")
+    )
+    assert deals.date.diff().min().days == 21 and cuts.date.diff().min().days == 42
+    assert (deals.reference_price == deals.regular_price).all()
+
+
+def test_only_a_fixed_promotion_runs_before_the_earliest_week(demand, free):
+    third = demand.outlook(3).dates[2]
+    plan = plan_discounts(demand, 6, earliest=third, fixed=[(A, 1, 0.1)])
+    assert plan.table.query("date < @third")["product"].tolist() == [A] and len(plan.table) > 1
+    assert "earliest" in set(plan.score(free.table).breaches.limit)
+
+
+def test_a_product_out_of_stock_waits(free):
+    product = free.table.groupby("product").markdown.sum().idxmax()
+    gone = (SALES["product"] == product) & (SALES.date > SALES.date.max() - pd.Timedelta(weeks=4))
+    model = fit(SALES.assign(in_stock=SALES.in_stock & ~gone, units=SALES.units * ~gone))
+    assert product not in set(plan_discounts(model, 4).table["product"])
+    assert product in set(plan_discounts(model, 4, stock={product: 1e6}).table["product"])
+
+
+def test_without_categories_the_neighbours_still_lose():
+    plan = plan_discounts(fit(SALES.drop(columns="category")), 4)
+    units = plan.split.set_index("part").units
+    assert 0.12 < -units["taken from other products"] / units["gross lift"] < 0.3
+    assert "no categories" in plan.assumed[0]
+
+
+def test_prices_in_yen_stay_whole():
+    money = SALES[["price", "regular_price", "cost", "competitor_price"]]
+    plan = plan_discounts(fit(SALES.assign(**(money * 151).round())), 3)
+    assert len(plan.table) and (plan.by_store.price % 1 == 0).all()
+
+
+def test_a_multi_buy_rung_up_at_full_price_is_not_counted_twice():
+    on = SALES.price < 0.75 * SALES.regular_price
+    sales = SALES.assign(
+        offer=np.where(on, "Multi-buy", ""), price=SALES.price.mask(on, SALES.regular_price)
+    )
+    scored = plan_discounts(fit(sales), 2, []).score([(A, 1, "3 for 2")])
+    true_lift = (
+        SHOP.expected_units(discount=0.3 * (SHOP.shelf["product"] == A)) / SHOP.expected_units()
+    )
+    lift = scored.table.units[0] / scored.table.usual_units[0]
+    assert (
+        lift == pytest.approx(true_lift[0, 0], rel=0.4)
+        and "whatever its worth" in scored.assumed[0]
+    )
 
 
 def test_the_gap_reaches_back_into_the_history():
@@ -310,7 +370,7 @@ def test_it_keeps_to_what_the_sales_can_vouch_for(demand):
     allowed = plan_discounts(demand, 3, [0.5], goal="units", min_profit=0, extrapolate=True)
     assert len(allowed.table) and "is a guess" in allowed.assumed[0]
     never = fit(pn.simulate_shop(products=6, promotions=False).sales.assign(cost=0.01))
-    assert plan_discounts(never, 3).table.empty
+    assert "every offer was left out" in plan_discounts(never, 3).headline[0]
     assert set(plan_discounts(never, 3, extrapolate=True).table.evidence) == {"assumed"}
 
 
@@ -366,6 +426,7 @@ def test_products_may_be_numbers():
         ({"rivals": [[A, "Nobody"]]}, "no product 'Nobody'"),
         ({"max_per_category": {"Nothing": 1}}, "no category"),
         ({"blackout": ["soon"]}, "blackout"),
+        ({"earliest": "2040-01-01"}, "past the plan's last week"),
         ({"blackout": [51]}, "count from 1 to 13"),
         ({"fixed": [(A, "2019-01-01", 0.2)]}, "outside the plan"),
         ({"fixed": [(A, 1, 0.2), (A, 1, 0.3)]}, "two offers"),
