@@ -139,6 +139,7 @@ def one_shop(shop, share):
     return gains | {
         "usual": plan.calendar.usual("profit"),
         "estimate": plan.gain,
+        "expected": plan.expected_gain,
         "held": held,
         "spent": spent,
     }
@@ -150,6 +151,7 @@ def truth():
         ("one store", {}, 0, 8),
         ("one store, budget 1%", {}, 0.01, 4),
         ("one store, linear demand", {"shape": "linear"}, 0, 4),
+        ("one store, one year", {"weeks": 52}, 0, 4),
         ("eight stores", {"stores": 8}, 0, 4),
     ]:
         shops = (pn.simulate_shop(seed=FIRST_SEED + seed, **options) for seed in range(seeds))
@@ -172,6 +174,7 @@ def truth():
             }
             | {
                 "estimate / true": total.estimate / total.ours,
+                "expected / true": total.expected / total.ours,
                 "range held": runs.held.mean(),
                 "markdown / estimate": runs.spent.median(),
             }
@@ -205,7 +208,14 @@ def brute(cases=18):
         demand = pn.DemandModel().fit(shop.sales.assign(cost=shop.sales.cost / 5))
         most, gap = [(1, 0), (2, 1), (3, 1)][seed % 3]
         plan_with = partial(
-            plan_discounts, demand, 3, [0.1, 0.3], max_per_week=most, min_gap=gap, extrapolate=True
+            plan_discounts,
+            demand,
+            3,
+            [0.1, 0.3],
+            max_per_week=most,
+            min_gap=gap,
+            extrapolate=True,
+            caution=0,
         )
         budget = plan_with().calendar.change("markdown") * np.random.default_rng(seed).uniform(
             0.4, 1.3

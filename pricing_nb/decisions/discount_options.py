@@ -199,7 +199,7 @@ class Linear:
     profit: Array
     markdown: Array
     units: Array  # option × week, of its own product
-    doubt: Array  # the standard error of `goal` that comes from the response to discounts
+    doubt: Array  # the standard error of `goal`, from the product's response to discounts
 
 
 @dataclass(frozen=True)

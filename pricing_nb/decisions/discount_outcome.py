@@ -60,7 +60,8 @@ USUAL_SPILL, _SPILL_ERROR = 0.2, 0.1
 
 def spill_is_assumed(outlook: Outlook) -> bool:
     terms = outlook.terms
-    return not (terms.categorised or terms.rivals) and outlook.shelf["product"].nunique() > 1
+    is_learned = terms.rivals or (terms.categorised and terms.waves)
+    return not is_learned and outlook.shelf["product"].nunique() > 1
 
 
 def with_substitutes(outlook: Outlook) -> Outlook:

@@ -70,9 +70,8 @@ class Calendar:
         said = assumptions(ground.offers[1:], ground.kinds, outlook.promotion_drivers)
         if spill_is_assumed(outlook):
             said.append(
-                f"The sales have no categories, so at least {USUAL_SPILL:.0%} of each lift is "
-                "assumed to come from the other products. A category column lets the model learn "
-                "that."
+                f"At least {USUAL_SPILL:.0%} of each lift is assumed to come from other products. "
+                "To learn that, the model needs a category column and 17 months of sales."
             )
         untried = np.flatnonzero(is_untried(ground, self.outcome.cells).any(1))
         if len(deep := ground.shelf["product"].iloc[untried].unique()):

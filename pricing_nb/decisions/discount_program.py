@@ -236,8 +236,9 @@ def solve(program: Program, seconds: float, prove: bool = True) -> Solution:
         settled[core] = 0
         left = most - rows @ settled + 1e-9
         highs = _highs(value[core] / scale, rows[:, core], left, least[core], True, ends)
-        highs.setOptionValue("mip_abs_gap", 0.1 * _CLOSE_ENOUGH * abs(ceiling) / scale)
+        highs.setOptionValue("mip_abs_gap", 0.8 * _CLOSE_ENOUGH * abs(ceiling) / scale)
         highs.setOptionValue("mip_max_nodes", 200)
+        highs.setOptionValue("mip_allow_restart", False)  # the core is reduced already
         if best is not None:
             known = np.flatnonzero(core < len(which)).astype(np.int32)
             highs.setSolution(len(known), known, best[which[core[known]]] * 1.0)

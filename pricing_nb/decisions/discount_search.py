@@ -53,10 +53,13 @@ class Problem:
         return (product, week), supply[binds]
 
     @cached_property
+    def doubt(self) -> Array:
+        """By option: the standard error of its gain, if it is there to be chosen."""
+        return np.asarray(self.linear(self.options.ground.usual).doubt * ~self.options.fixed)
+
+    @cached_property
     def _allowance(self) -> Array:
-        if not self.caution:
-            return np.zeros(len(self.options.offer))
-        return self.caution * self.linear(self.options.ground.usual).doubt * ~self.options.fixed
+        return self.caution * self.doubt
 
     @cached_property
     def counting(self) -> tuple[list[str], sparse.csr_array, Array]:
@@ -172,7 +175,8 @@ def search(problem: Problem, start: Scored, seconds: float, moves: int = 600) ->
         if (scored.chosen == before).all() and np.allclose(value, program.value, rtol=0.01):
             break
     # A larger shop gets fewer moves: each costs more, and matters less.
-    moves = min(moves, max(moves * 12_000 // best.outcome.units.size, moves // 16))
+    share = min(1, 12_000 / best.outcome.units.size, 1_500 / len(value))
+    moves = int(moves * max(share, 1 / 16))
     if (calendars := _all_calendars(problem, program)) is None:
         best = _improved(problem, best, solution.prices, moves, ends)
     else:

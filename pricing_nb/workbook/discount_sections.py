@@ -26,7 +26,9 @@ Section = Iterator[Any]  # results and figures, in the order to show them
 # %% ../../nbs/workbook/discount_sections.ipynb #ac87b6d0
 def opening(study: DiscountStudy) -> Section:
     plan = study.plan
-    yield say(origin_of(study.settings.source), *plan.headline, *plan.assumed)
+    begun = "The first week had begun when the sales ended, so it gets no new promotion."
+    is_closed = study.has_begun and plan.calendar.ground.limits.earliest > 0
+    yield say(origin_of(study.settings.source), *plan.headline, begun * is_closed, *plan.assumed)
     if len(plan.table):
         yield plan.plot()
         yield replace(plan.shown(8), notes=["The whole calendar is in plan.xlsx."])

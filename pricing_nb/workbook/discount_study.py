@@ -6,34 +6,52 @@
 __all__ = ['arguments_of', 'DiscountStudy', 'save_study']
 
 # %% ../../nbs/workbook/discount_study.ipynb #f03833fa
-import json
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from ..core.errors import PricingError
 from ..decisions.discount_limits import COUNTS
-from ..decisions.discount_plan import Calendar
+from ..decisions.discount_plan import Calendar, own_calendar
 from ..decisions.discounts import DiscountPlan, plan_discounts
 from ..decisions.offers import read_offer
 from ..decisions.rule_files import rules_from_settings
 from ..tables.names import entries_in
+from ..tables.reading import Reading
 from ..tables.write import write_table
 from .datasets import read_source
+from .findings import save_findings
 from .parameters import Parameter
 from .sales_source import SalesStudy
 
 # %% ../../nbs/workbook/discount_study.ipynb #54f706fb
 _AMOUNTS = ("budget", "min_profit", "promotion_cost", "feature_cost", "display_cost")
-_AS_THEY_ARE = ("weeks", "goal", "lowest_30_days", "extrapolate", "caution", "time_limit")
+_AS_THEY_ARE = (
+    "weeks",
+    "goal",
+    "lowest_30_days",
+    "extrapolate",
+    "caution",
+    "time_limit",
+    "earliest",
+)
 _SHEETS = ("fixed", "stock", "deliveries", "funding")
 
 
 def _number(name: str, text: Any, kind: str) -> Any:
-    return Parameter(name, kind, None, "").parse(str(text).strip(), "the settings")
+    written = str(text).strip()
+    if isinstance(text, str) and re.fullmatch(r"[1-9]\d{0,2}([.,]\d{3})+", written):
+        digits = re.sub(r"\D", "", written)
+        raise PricingError(
+            f"{name} is '{written}', which can be read in two ways. Write {digits}, or use two "
+            "decimals."
+        )
+    return Parameter(name, kind, None, "").parse(written.replace(",", "."), "the settings")
 
 
 def arguments_of(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -44,7 +62,7 @@ def arguments_of(settings: Mapping[str, Any]) -> dict[str, Any]:
         found |= {name: _number(name, given[name], kind) for name in names if name in given}
     found |= {name: entries_in(given[name]) for name in ("offers", "focus") if name in given}
     if "depths" in given:
-        found["depths"] = re.findall(r"[^\s,;%]+(?: ?%)?", str(given["depths"]))
+        found["depths"] = re.findall(r"\d+,\d ?%|0,\d+|[^\s,;%]+(?: ?%)?", str(given["depths"]))
     if "blackout" in given:
         found["blackout"] = entries_in(str(given["blackout"]).replace(",", ";"))
     if "rivals" in given:
@@ -75,7 +93,15 @@ class DiscountStudy(SalesStudy):
 
     @cached_property
     def plan(self) -> DiscountPlan:
-        return plan_discounts(self.demand, currency=self.money.currency, **self.arguments)
+        arguments = {"earliest": 1 + self.has_begun} | self.arguments
+        return plan_discounts(self.demand, currency=self.money.currency, **arguments)
+
+    @property
+    def has_begun(self) -> bool:
+        """Whether the source has sales in the plan's first week, and the plan has a second."""
+        last_day = pd.Timestamp(Reading.of(self.sales).facts["last day"])
+        first_week = self.demand.history_.date.max() + pd.Timedelta(weeks=1)
+        return bool(last_day >= first_week and self.arguments.get("weeks") != 1)
 
     @cached_property
     def own(self) -> dict[str, Calendar]:
@@ -90,7 +116,9 @@ class DiscountStudy(SalesStudy):
         ]
         depths = again.groupby(["product", "date"]).discount.median().round(2)
         cuts = depths[depths.between(0.05, 0.95)].reset_index()
-        return {"last year's price cuts": self.plan.score(cuts)} if len(cuts) else {}
+        # They are depths below the regular price, whatever was advertised.
+        ground = replace(ground, limits=replace(ground.limits, lowest_30_days=False))
+        return {"last year's price cuts": own_calendar(ground, cuts)} if len(cuts) else {}
 
     @cached_property
     def budgets(self) -> pd.DataFrame:
@@ -108,8 +136,7 @@ def save_study(study: DiscountStudy) -> None:
     if "store" in plan.by_store:
         write_table(plan.by_store.round({"units": 1}), out / "store_prices.csv")
     calendars = {"plan": plan.calendar} | study.own
-    scores = {
-        name: json.loads(pd.Series(each.figures).to_json()) for name, each in calendars.items()
-    }
-    findings = {"headline": plan.headline, "scores": scores | {"solver's gap": plan.gap}}
-    (out / "findings.json").write_text(json.dumps(findings), "utf-8")
+    scores = {name: each.figures for name, each in calendars.items()}
+    save_findings(
+        out, plan.headline, scores | {"expected gain": plan.expected_gain, "solver's gap": plan.gap}
+    )

@@ -56,7 +56,14 @@ def test_it_equals_brute_force(seed):
     profit, markdown = np.transpose(found)
     budget = max(0.7 * markdown[profit.argmax()], markdown[profit > profit[0]].min()) + 1e-6
     plan = plan_discounts(
-        model, weeks, depths, max_per_week=2, min_gap=gap, budget=budget, extrapolate=True
+        model,
+        weeks,
+        depths,
+        max_per_week=2,
+        min_gap=gap,
+        budget=budget,
+        extrapolate=True,
+        caution=0,
     )
     assert plan.gain == pytest.approx(profit[markdown <= budget].max() - profit[0])
     assert plan.gain > 0
@@ -249,7 +256,21 @@ def test_without_categories_the_neighbours_still_lose():
     plan = plan_discounts(fit(SALES.drop(columns="category")), 4)
     units = plan.split.set_index("part").units
     assert 0.12 < -units["taken from other products"] / units["gross lift"] < 0.3
-    assert "no categories" in plan.assumed[0]
+    assert "category column" in plan.assumed[0]
+
+
+def test_one_year_of_sales_does_not_hide_what_the_neighbours_lose():
+    model = fit(pn.simulate_shop(products=20, categories=2, weeks=52, seed=106).sales)
+    plan = plan_discounts(model, 4, goal="revenue", min_profit=0)
+    units = plan.split.set_index("part").units
+    assert model.outlook().coefficients.spill.mean() < 0.15
+    assert -units["taken from other products"] / units["gross lift"] > 0.15
+
+
+def test_only_chosen_promotions_carry_an_allowance_for_luck(demand, free):
+    assert 0 < free.expected_gain < free.gain and f"{free.expected_gain:,.0f}" in free.headline[1]
+    agreed = plan_discounts(demand, 6, [], fixed=free.table)
+    assert agreed.expected_gain == pytest.approx(free.gain)
 
 
 def test_prices_in_yen_stay_whole():
