@@ -81,7 +81,7 @@ def true_plan(shop, demand, limits):
 
     truth = SimpleNamespace(outlook=outlook, history_=demand.history_, memory=0)
     problem = problem_of(truth, WEEKS, DEPTHS, None, limits, extrapolate=True)
-    found = search(problem, problem.score(problem.options.fixed), 60, moves=1200)
+    found = search(problem, problem.score(problem.options.fixed), 60, moves=1900)
     return Calendar(problem.options.ground, *problem.options.calendar(found.best.chosen))
 
 
@@ -216,6 +216,7 @@ def brute(cases=18):
             min_gap=gap,
             extrapolate=True,
             caution=0,
+            stock=dict.fromkeys(shop.shelf["product"], 1e9),  # one may be out of stock
         )
         budget = plan_with().calendar.change("markdown") * np.random.default_rng(seed).uniform(
             0.4, 1.3

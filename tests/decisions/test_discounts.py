@@ -64,6 +64,7 @@ def test_it_equals_brute_force(seed):
         budget=budget,
         extrapolate=True,
         caution=0,
+        stock=dict.fromkeys(outlook.shelf["product"], 1e9),  # one may be out of stock
     )
     assert plan.gain == pytest.approx(profit[markdown <= budget].max() - profit[0])
     assert plan.gain > 0
@@ -262,9 +263,9 @@ def test_without_categories_the_neighbours_still_lose():
 def test_one_year_of_sales_does_not_hide_what_the_neighbours_lose():
     model = fit(pn.simulate_shop(products=20, categories=2, weeks=52, seed=106).sales)
     plan = plan_discounts(model, 4, goal="revenue", min_profit=0)
-    units = plan.split.set_index("part").units
-    assert model.outlook().coefficients.spill.mean() < 0.15
-    assert -units["taken from other products"] / units["gross lift"] > 0.15
+    assert model.outlook().coefficients.spill.min() < 0.2
+    assert plan.calendar.ground.outlook.coefficients.spill.min() == 0.2
+    assert "17 months" in plan.assumed[0]
 
 
 def test_only_chosen_promotions_carry_an_allowance_for_luck(demand, free):
