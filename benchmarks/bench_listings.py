@@ -35,7 +35,7 @@ def september():
     board = pn.compare_listings(june, later)
     lines = pd.read_parquet(fetch("sales/invoice_lines.parquet"))
     lines = lines[lines["InvoiceDate"] < "2011-09-01"]
-    stacked = pn.ListingScorer().fit(pn.listing_table(lines, stack=14), "gmv")
+    stacked = pn.ListingScorer().fit(pn.listing_table(lines, stack=26), "gmv")
     now = pn.listing_table(lines, "now").set_index("listing")
     # A listing whose every sale was cancelled is not in our table, and is expected to sell nothing.
     expected = pd.Series(stacked.predict(now), now.index).reindex(later["listing"], fill_value=0)

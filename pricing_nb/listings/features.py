@@ -19,7 +19,7 @@ from ..learning.categories import BLANK, Array, Levels, labels_of
 from ..learning.dates import DAYS_A_YEAR
 from ..learning.encoding import Encoder, Table, encode, rows_in
 from ..learning.text import Quantities, Words, plain
-from .columns import Listings, covers_a_year
+from .columns import SEASON, Listings, covers_a_year
 from ..tables.names import without_brackets
 
 # %% ../../nbs/listings/features.ipynb #50ca63d2
@@ -49,10 +49,17 @@ class Matrices:
         return sparse.hstack([plain, self.labels], "csr")
 
     @cached_property
+    def waves(self) -> list[sparse.csr_array]:
+        """Each label and word, times each wave of the season."""
+        return [sparse.diags_array(wave) @ self.labels for wave in self.seasons.T]
+
+    @cached_property
     def crossed(self) -> sparse.csr_array:
-        """`flat`, and then each label and word times each wave of the season."""
-        waves = (sparse.diags_array(wave) @ self.labels for wave in self.seasons.T)
-        return sparse.hstack([self.flat, *waves], "csr")
+        return sparse.hstack([self.flat, *self.waves], "csr")
+
+    @property
+    def seasonal(self) -> sparse.csr_array:
+        return sparse.hstack([sparse.csr_array(self.seasons), *self.waves], "csr")
 
     def take(self, rows: Array) -> "Matrices":
         return Matrices(
@@ -110,16 +117,27 @@ class Features:
     encoders: dict[str, Encoder]
     prices: list[str]
     cutoff: str | None
+    factor: str | None  # the column that multiplies the expectation
     seasonal: list[str]
     levels: dict[str, Levels]
     scales: list[Scale]
     kept: Array  # the labels and words that enough listings share
+    factor_power: float = 1
 
     def encode(self, frame: pd.DataFrame) -> Table:
         return encode(frame, self.encoders)
 
     def named(self, role: str) -> list[str]:
-        return [name for name, encoder in self.encoders.items() if encoder.role == role]
+        learned = (name for name in self.encoders if name != self.factor)
+        return [name for name in learned if self.encoders[name].role == role]
+
+    def season_factors(self, table: Table) -> Array:
+        if not self.factor:
+            return np.ones(rows_in(table))
+        # Seasons that are learned foresee a rise by themselves, but not how sharply a peak ends.
+        most = 1 if self.seasonal else 10
+        factors = np.nan_to_num(table[self.factor].numbers[:, 0], nan=1).clip(0.01, most)
+        return np.asarray(factors**self.factor_power)
 
     def numbers(self, table: Table) -> list[Array]:
         """The number columns, and then those that are worked out from others."""
@@ -187,11 +205,15 @@ def learn_features(listings: Listings) -> tuple[Features, Table]:
         for name in sorted(columns.used)
     }
     cutoff = columns.cutoff if columns.cutoff in encoders else None
-    features = Features(encoders, [], cutoff, [], {}, [], np.empty(0, int))
+    factor = SEASON if columns.roles.get(SEASON) == "number" else None
+    features = Features(encoders, [], cutoff, factor, [], {}, [], np.empty(0, int))
     table = features.encode(listings.frame)
     features.prices = price_columns(features.named("number"))
     dates = [cutoff] if cutoff else features.named("date")
     features.seasonal = [name for name in dates if covers_a_year(table[name].numbers[:, 0])][:1]
+    if features.seasonal and np.mean(features.season_factors(table) < 0.7) < 0.05:
+        # Seasons learned where the factor was silent tell of the same peak, so it counts half.
+        features.factor_power = 0.5
     features.levels = {
         name: Levels.learn(np.append(np.asarray(table[name].keys), BLANK))
         for name in features.named("category")

@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from ..core.errors import PricingError, counted, listed, unknown_name
-from ..learning.text import Words
+from .columns import SEASON
+from .similar import YEAR, from_similar, likeness, season_factors
 from ..tables.columns import find_column
 from ..tables.names import entries_in, matching, plain
 from ..tables.orders import Ledger, charges, sold_lines
@@ -120,7 +120,7 @@ def _features(
     """A row for each product that sold in the last `history` days, or in this season last year."""
     before = before.assign(age=(cutoff - before["date"]).dt.days).sort_values("date", kind="stable")
     recent = before[before["age"] <= history]
-    last_year = before[before["age"].between(365 - horizon, 364) & (known_days >= 364)]
+    last_year = before[before["age"].between(YEAR + 1 - horizon, YEAR) & (known_days >= YEAR)]
     products = pd.concat([recent, last_year])["product"].drop_duplicates().sort_values()
     ever, lately = before.groupby("product"), recent.groupby("product")
     oldest = ever["age"].max()
@@ -129,7 +129,7 @@ def _features(
     amounts: dict[str, pd.Series] = {}
     for side, abroad in [("domestic", False), ("international", True)]:
         found = _sales_features(recent[recent["abroad"] == abroad], on_sale, stretch, horizon)
-        if known_days >= 364:
+        if known_days >= YEAR:
             found["sales_last_year"] = (
                 last_year[last_year["abroad"] == abroad].groupby("product")["revenue"].sum()
             )
@@ -157,33 +157,10 @@ def _features(
         "days_on_sale": on_sale.where(oldest < known_days - 14, history),
     }
     parts = [pd.DataFrame(part).reindex(products) for part in (described, amounts, ages)]
-    return pd.concat([parts[0], parts[1].fillna(0).round(2), parts[2]], axis=1)
-
-# %% ../../nbs/listings/history.ipynb #e5b44635
-def _from_similar(table: pd.DataFrame) -> dict[str, Any]:
-    described = table[[name for name in ("title", "category") if name in table]].fillna("")
-    texts = [" ".join(row).casefold() for row in described.to_numpy(object)]
-    words = Words.learn(texts, ["words"]).weigh(texts)[0] if described.size else {}
-    if not words:
-        return {}
-    weights = words["words"].astype(float).power(2)
-    weights = weights @ sparse.diags_array(
-        weights.sum(axis=0) ** -0.5
-    )  # or common words drown the rest
-
-    def around(values: pd.Series) -> Any:
-        """The sum over the other listings by likeness, and a little of the average to steady it."""
-        own = values.to_numpy()
-        others = weights @ (weights.T @ own) - weights.power(2).sum(axis=1) * own
-        return others + 0.1 * own.mean() + 1e-9
-
-    usual, recent = table["domestic_pace"], table["domestic_recent_pace"]
-    return {
-        "similar_trend": np.round(around(recent**0.5) / around(usual**0.5), 3),
-        "similar_export_pace": np.round(
-            recent * around(table["international_pace"]) / around(usual), 2
-        ),
-    }
+    table = pd.concat([parts[0], parts[1].fillna(0).round(2), parts[2]], axis=1)
+    around = likeness(table)
+    season = {SEASON: season_factors(before, table.index, around, known_days, horizon)}
+    return table.assign(**(from_similar(table, around) if around else {}), **season)
 
 # %% ../../nbs/listings/history.ipynb #6a9ac6d5
 def _date(given: Any) -> pd.Timestamp:
@@ -278,7 +255,6 @@ def listing_table(
     tables = []
     for date in cutoffs:
         table = _features(sales.between(start, date), date, (date - start).days, history, horizon)
-        table = table.assign(**_from_similar(table))
         later = (
             sales.between(date, date + _days(horizon))
             .query("wanted")

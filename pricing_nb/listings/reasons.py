@@ -102,6 +102,8 @@ def summary(known: Expectation) -> Summary:
     moves = np.abs(attribute(known.of_table, known.references, known.references)[1]).mean(axis=0)
     weights = dict(zip(known.references, moves / max(moves.sum(), 1e-300), strict=True))
     remarks = dict.fromkeys(known.features.seasonal, "gives the season") | known.columns.reasons
+    if known.features.factor:
+        remarks[known.features.factor] = "multiplies the score"
     remarks |= dict.fromkeys(
         known.features.prices[1:], f"is held against {known.features.prices[0]}"
     )

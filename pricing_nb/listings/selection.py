@@ -119,8 +119,12 @@ def _doubts(known: Expectation, X: pd.DataFrame, typed: pd.DataFrame) -> list[st
     doubts = []
     if not known.features.seasonal:
         doubts.append(
-            "The score knows no seasons, having no dated rows from all round the year. After a "
-            "peak such as Christmas, expect less than it says."
+            "The score knows no seasons, having no cut-offs from all round the year. "
+            + (
+                "It allows only for peaks that the order lines show."
+                if known.features.factor
+                else "After a peak such as Christmas, expect less than it says."
+            )
         )
     scales = zip(known.features.named("number"), known.features.scales, strict=False)
     numbers = {
@@ -163,11 +167,20 @@ def select(known: Expectation, X: Any, terms: Terms) -> Selection:
     scored = after(names, ours.assign(list=chosen))
 
     gmv, paid, gain = (float(values[chosen].sum()) for values in (expected, fees, gains))
-    low, high = known.spread.range(expected[chosen], terms.level, drift=terms.drift)
-    least, most = (
-        each - paid
-        for each in known.spread.range(expected[chosen], terms.level, margins[chosen], terms.drift)
-    )
+    # What looks like a season may be growth or decline, so the range reaches to that case.
+    factor = known.features.factor
+    lasting = known.of_frame(typed[chosen].assign(**{factor: 1.0})) if factor else expected[chosen]
+    is_adjusted = abs(lasting.sum() - gmv) > 0.1 * gmv
+
+    def range_of(shares: Array | float) -> tuple[float, float]:
+        low, high = known.spread.range(expected[chosen], terms.level, shares, terms.drift)
+        if not is_adjusted:
+            return low, high
+        total = float(np.sum(shares * lasting))
+        return min(low, total), max(high, total)
+
+    low, high = range_of(1.0)
+    least, most = (each - paid for each in range_of(margins[chosen]))
     notes = []
 
     def about(amount: float) -> str:
@@ -188,7 +201,19 @@ def select(known: Expectation, X: Any, terms: Terms) -> Selection:
         notes.append("No listing is expected to earn its fee.")
     title = f"List {chosen.sum():,} of {counted(len(X), 'listing')}"
     formats = dict.fromkeys(ours.columns, money)
-    notes += (doubts := _doubts(known, X, typed))
+    doubts = _doubts(known, X, typed)
+    if is_adjusted:
+        why = (
+            "Recent sales look like a passing peak, so the scores are lowered."
+            if lasting.sum() > gmv
+            else "These days were a peak a year ago, so the scores are raised."
+        )
+        otherwise = (
+            f"If sales go on as they are, these listings would sell {about(lasting.sum())}. To "
+            f"assume that, give {factor} the role ignore."
+        )
+        doubts.insert(0, f"{why} {otherwise}")
+    notes += doubts
     return Selection(
         table,
         title,

@@ -85,7 +85,8 @@ def _verdict(study: ListingsStudy) -> str:
 def headline(study: ListingsStudy) -> list[str]:
     # Blank rows that were scored were not set aside.
     scored = not study.settings.new and len(study.new) == study.table[study.target].isna().sum()
-    cautions = [each for each in study.listings.cautions if not (scored and "GMV is blank" in each)]
+    cautions = study.scorer.expectation_.cautions
+    cautions = [each for each in cautions if not (scored and "GMV is blank" in each)]
     return [*_answer(study), *_a_year_ago(study), _verdict(study), *cautions]
 
 

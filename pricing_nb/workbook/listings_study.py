@@ -6,7 +6,6 @@
 __all__ = ['ListingsStudy', 'save_study']
 
 # %% ../../nbs/workbook/listings_study.ipynb #c7d85cc7
-import json
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -38,6 +37,7 @@ from ..tables.names import entries_in, matching, without_brackets
 from ..tables.roles import find_roles
 from ..tables.write import write_table
 from .datasets import read_source
+from .findings import save_findings
 from .parameters import roles_in
 
 # %% ../../nbs/workbook/listings_study.ipynb #cdde5cdb
@@ -209,7 +209,8 @@ def save_study(study: ListingsStudy, headline: list[str]) -> None:
     """Write the tables, the model, and the findings for the run's record, if `out` is set."""
     if not study.settings.out:
         return
-    out, scores = Path(study.settings.out), {"training rows": len(study.listings.gmv)}
+    out = Path(study.settings.out)
+    scores: dict[str, Any] = {"training rows": len(study.listings.gmv)}
     if batch := study.selection:
         sheet = batch.scored.sort_values(
             ["list", "expected_gain"], ascending=False, kind="stable"
@@ -227,8 +228,6 @@ def save_study(study: ListingsStudy, headline: list[str]) -> None:
         scores |= {"chosen": len(batch.table)} | {name: getattr(batch, name) for name in figures}
     if study.board:
         write_table(study.board.table.round(4), out / "leaderboard.csv")
-        scores["leaderboard"] = json.loads(study.board.table.to_json(orient="records"))
+        scores["leaderboard"] = study.board.table
     study.scorer.save(out / "model.pnb")
-    (out / "findings.json").write_text(
-        json.dumps({"headline": headline, "scores": scores}), "utf-8"
-    )
+    save_findings(out, headline, scores)
