@@ -58,6 +58,19 @@ def september():
     )
 
 
+def christmas():
+    """The lines end on 9 December, so the only yardstick is the same days a year before."""
+    lines = pd.read_parquet(fetch("sales/invoice_lines.parquet"))
+    now = pn.listing_table(lines, "now")
+    scorer = pn.ListingScorer().fit(pn.listing_table(lines, stack=26), "gmv")
+    totals = {
+        "expected": scorer.predict(now).sum(),
+        "without the season factor": scorer.predict(now.assign(season_factor=1)).sum(),
+        "a year before": now["international_sales_last_year"].sum(),
+    }
+    show("All listings from 10 December, in thousands", [pd.Series(totals).div(1000).to_dict()])
+
+
 def simulated():
     rows = []
     for seed in range(1000, 1020):
@@ -133,6 +146,6 @@ def bulk():
 
 
 if __name__ == "__main__":
-    for part in (september, simulated, formula, bulk):
+    for part in (september, christmas, simulated, formula, bulk):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

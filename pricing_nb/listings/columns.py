@@ -227,7 +227,7 @@ def off_peak(listings: Listings) -> Listings:
         return listings
     caution = (
         f"Left out {peak.sum()} of the {len(peak)} cut-offs, after which sales were far above the "
-        "usual. The score is for an ordinary time of year."
+        "usual."
     )
     return replace(kept, cautions=[*listings.cautions, caution])
 

@@ -31,6 +31,30 @@ _COUNTRY_HEADERS = (
     "shippingcountry shipcountry deliverycountry country countrycode market land billingcountry"
 )
 
+# Exports of two channels name one country in two ways, and its second name would count as abroad.
+_SAME_COUNTRY = {
+    name: names.split()[0]
+    for names in [
+        "gb uk gbr unitedkingdom greatbritain england scotland wales northernireland",
+        "us usa unitedstates unitedstatesofamerica",
+        "de deu germany deutschland",
+        "fr fra france",
+        "it ita italy italia",
+        "es esp spain españa",
+        "nl nld netherlands thenetherlands nederland",
+        "pl pol poland polska",
+        "ie irl ireland eire",
+        "ca can canada",
+        "au aus australia",
+        "jp jpn japan",
+    ]
+    for name in map(plain, names.split())
+}
+
+
+def _country(name: object) -> str:
+    return _SAME_COUNTRY.get(plain(name), plain(name))
+
 
 def _countries(frame: pd.DataFrame, lines: pd.DataFrame, column: str | None) -> pd.Series:
     """Each line's country, blank where none is known."""
@@ -44,17 +68,18 @@ def _countries(frame: pd.DataFrame, lines: pd.DataFrame, column: str | None) -> 
         written = written.fillna(written.groupby(lines["order"]).transform("first"))
     usual: dict[str, str] = {}
     spellings = {
-        name: usual.setdefault(plain(name), str(name).strip()) for name in written.dropna().unique()
+        name: usual.setdefault(_country(name), str(name).strip())
+        for name in written.dropna().unique()
     }
     return written.astype(object).map(spellings).fillna("")
 
 
 def _among(countries: pd.Series, names: str) -> pd.Series:
-    known = [name for name in countries.unique() if name]
+    known = {_country(name): name for name in countries.unique() if name}
     for name in entries_in(names):
-        if not matching(known, name):
-            raise unknown_name("country", name, known, "the order lines")
-    return countries.isin([each for name in entries_in(names) for each in matching(known, name)])
+        if _country(name) not in known:
+            raise unknown_name("country", name, known.values(), "the order lines")
+    return countries.isin([known[_country(name)] for name in entries_in(names)])
 
 # %% ../../nbs/listings/history.ipynb #3a9a281c
 @dataclass
@@ -163,6 +188,9 @@ def _features(
     return table.assign(**(from_similar(table, around) if around else {}), **season)
 
 # %% ../../nbs/listings/history.ipynb #6a9ac6d5
+_LONGEST_PAUSE = 35  # days; a summer holiday is shorter
+
+
 def _date(given: Any) -> pd.Timestamp:
     try:
         # 01/06/2025 is June to some and January to others.
@@ -171,6 +199,19 @@ def _date(given: Any) -> pd.Timestamp:
         raise PricingError(
             f"The cut-off '{given}' is not a date. Write it like 2025-06-01."
         ) from error
+
+
+def _check_no_gap(dates: pd.Series, until: pd.Timestamp) -> None:
+    """A missing month or a mistyped year would be learned as a time when nothing sold."""
+    days = dates.drop_duplicates().sort_values(ignore_index=True)
+    waits = days.diff().dt.days
+    is_gap = (waits > max(_LONGEST_PAUSE, 20 * waits.median())) & (days.shift() < until)
+    if is_gap.any() and len(days) >= 30:  # fewer days do not show how busy the shop is
+        last, resumed = (days[is_gap[is_gap].index[-1] - back].date() for back in (1, 0))
+        raise PricingError(
+            f"There is no order between {last} and {resumed}. If a date is mistyped or a part of "
+            "the export is missing, mend it. If the shop was closed, keep the lines of one side."
+        )
 
 
 def _cutoffs(
@@ -247,6 +288,7 @@ def listing_table(
         )
     start, end = lines["date"].min(), lines["date"].max() + _days(1)
     cutoffs = _cutoffs(cutoff, start, end, horizon, stack, every)
+    _check_no_gap(lines["date"], cutoffs[-1] + _days(horizon))
     lines["country"] = _countries(frame, lines, country)
     lines, home = _with_markets(lines, cutoffs[0], home, into)
     codes, products = pd.factorize(lines["product"], sort=True)
@@ -271,9 +313,11 @@ def listing_table(
         tables.append(table)
     table = pd.concat(tables[::-1], ignore_index=True).sort_values("cutoff", kind="stable")
     fees = charges(table.rename(columns={"listing": "product", "title": "name"}))
+    foreign = lines.loc[lines["abroad"], "country"].value_counts().index
     notes = [
-        f"Built from {counted(len(frame), 'order line')}. Home is {home or 'not known'}, and gmv "
-        f"is the sales ({into}) in the {horizon} days from a cut-off.",
+        f"Built from {counted(len(frame), 'order line')}. Home is {home or 'not known'}, and "
+        f"abroad is {listed(foreign, 4) or 'nowhere'}. GMV is the sales ({into}) in the {horizon} "
+        "days from a cut-off.",
         *([f"Left out, as charges and not goods: {listed(fees.values(), 20)}."] if fees else []),
     ]
     return _recorded(

@@ -125,6 +125,12 @@ def against_the_old_formula(study: ListingsStudy) -> Section:
 
 def what_drives_it(study: ListingsStudy) -> Section:
     yield study.scorer.summary().plot()
+    if study.from_orders:
+        yield say(
+            "A pace is what the horizon would bring at the recent rate. similar_export_pace is "
+            "what a listing would sell abroad if it travelled as goods with similar titles do, "
+            "and season_factor is how such goods' coming sales compare with their recent ones."
+        )
     if batch := study.selection:
         best = int(batch.scored["expected_gmv"].argmax())
         why = study.scorer.explain(study.new.iloc[[best]])

@@ -32,8 +32,9 @@ from ..listings.history import listing_table
 from ..listings.measures import check_top
 from ..listings.scorer import ListingScorer
 from ..listings.selection import Selection, Terms
-from ..tables.columns import find_column, type_columns
+from ..tables.columns import find_column, require_number, type_columns
 from ..tables.names import entries_in, matching, without_brackets
+from ..tables.numbers import amount_of
 from ..tables.roles import find_roles
 from ..tables.write import write_table
 from .datasets import read_source
@@ -42,10 +43,11 @@ from .parameters import roles_in
 
 # %% ../../nbs/workbook/listings_study.ipynb #cdde5cdb
 def _number_or_column(text: object) -> float | str:
-    try:
-        return float(str(text).removesuffix("%")) / (100 if str(text).endswith("%") else 1)
-    except ValueError:
-        return str(text)
+    """A number may be written as in a cell: 0,35 or £12 or 30%."""
+    if not amount_of(text := str(text)):
+        return text
+    point = {"decimal": "."} if "," not in text else {}
+    return float(require_number(type_columns(pd.DataFrame({text: [text]}), **point), text).iloc[0])
 
 
 def _terms(given: SimpleNamespace) -> Terms | None:

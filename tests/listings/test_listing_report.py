@@ -69,6 +69,7 @@ def test_a_test_file_and_fees_of_the_new_listings_only(items, study_of, tmp_path
     ("settings", "message"),
     [
         ({"fee": "1"}, "Set both fee"),
+        ({"fee": "1,250", "margin": "0.3"}, "1,250"),
         ({"budget": 100}, "Set both fee"),
         ({"target": "gvm"}, "nearest is 'gmv'"),
         ({"methods": "Anealing"}, "nearest is 'Annealing'"),
@@ -77,3 +78,11 @@ def test_a_test_file_and_fees_of_the_new_listings_only(items, study_of, tmp_path
 def test_bad_settings(items, study_of, settings, message):
     with pytest.raises(pn.PricingError, match=message):
         study_of(items, **settings)
+
+
+@pytest.mark.parametrize(
+    ("fee", "margin", "amount"), [("0,35", "0,3", 0.35), ("£12", "30 %", 12), ("1.250", ".3", 1.25)]
+)
+def test_terms_as_people_write_them(items, study_of, fee, margin, amount):
+    terms = study_of(items, fee=fee, margin=margin).terms
+    assert (terms.fee, terms.margin) == pytest.approx((amount, 0.3))

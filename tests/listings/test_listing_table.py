@@ -126,3 +126,17 @@ def test_public_lines_give_the_public_table(data_dir):
     for name in ("gmv", "international_sales", "international_sales_28d"):
         assert np.isclose(both[f"{name}_x"], both[f"{name}_y"]).mean() > 0.9
         assert (both[f"{name}_x"] < both[f"{name}_y"] + 0.02).all()
+
+
+def test_a_second_name_for_home_is_not_abroad():
+    renamed = [*LINES[:-2], (*LINES[-2][:-1], "United Kingdom"), LINES[-1]]
+    pd.testing.assert_frame_equal(table_of(renamed, home="GB"), table_of())
+
+
+def test_a_missing_stretch_or_a_mistyped_year_is_refused():
+    orders = pn.simulate_listing_orders(80, days=250)
+    with pytest.raises(pn.PricingError, match="between 2025-06-30 and 2025-09-01"):
+        pn.listing_table(orders[~orders["date"].dt.month.isin([7, 8])])
+    orders.loc[0, "date"] = pd.Timestamp("2052-04-01")
+    with pytest.raises(pn.PricingError, match="between 2025-11-30 and 2052-04-01"):
+        pn.listing_table(orders)
