@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -177,3 +179,14 @@ def test_a_failed_file_leaves_nothing(items, scorer, tmp_path):
         with pytest.raises(pn.PricingError, match=message):
             scorer.score_file(*given)
     assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_a_format_1_file_keeps_its_scores():
+    """These files, of simulated data, stay as they are for good. Never write them again."""
+    frozen = Path(__file__).parents[1] / "models/format-1-listings.pnb"
+    scorer, listings = pn.load(frozen), pn.read_table(frozen.with_suffix(".csv"))
+    expected = listings.pop("expected_gmv").to_numpy(float)
+    assert scorer.predict(listings) == pytest.approx(expected, rel=1e-5, abs=1e-6)
+    batch, why = scorer.select(listings, fee=1, margin=0.3), scorer.explain(listings[:2])
+    assert (batch.low, batch.high) == pytest.approx((0, 4299), rel=0.1)
+    assert (why.typical + why.table.sum(axis=1)).tolist() == pytest.approx(expected[:2], abs=1e-4)
