@@ -12,6 +12,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 # %% ../../nbs/core/money.ipynb #38242349
+_WITHOUT_CENTS = ("JPY", "円", "₩", "KRW")  # not ¥, which is also the yuan
+
+
 @dataclass(frozen=True)
 class Money:
     """Formats amounts in one currency: a sign such as £, a code such as INR, or nothing."""
@@ -19,7 +22,8 @@ class Money:
     currency: str = ""
 
     def __call__(self, amount: float) -> str:
-        places = decimals(amount) if abs(amount) < 10_000 else 0
+        whole_from = 10 if self.currency in _WITHOUT_CENTS else 10_000
+        places = decimals(amount) if abs(amount) < whole_from else 0
         return self._signed(amount, f"{abs(amount):,.{places}f}")
 
     def short(self, amount: float) -> str:

@@ -65,6 +65,7 @@ def _html_table(shown: pd.DataFrame, numbers: pd.Index) -> str:
     styles = [
         f"text-align:{'right' if name in numbers else 'left'}"
         + (";white-space:nowrap" if max(map(len, [str(name), *cells])) <= 14 else "")
+        + (";min-width:22em" if max(map(len, cells)) > 60 else "")
         for name, cells in shown.items()
     ]
 

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['PROMOTION_DRIVERS', 'MOST', 'ALL_PRODUCTS', 'Calendar', 'refuse_rows', 'typed_number', 'checked_rows', 'History',
-           'history_of']
+           'history_of', 'is_by_period']
 
 # %% ../../nbs/demand/history.ipynb #f938e1ab
 from collections.abc import Sequence
@@ -176,7 +176,7 @@ def history_of(sales: pd.DataFrame, drivers: Sequence[str] = ()) -> History:
         raise PricingError(
             f"{listed(taken)} cannot be a driver: it is part of the sales themselves."
         )
-    if not _is_by_period(sales):
+    if not is_by_period(sales):
         sales = read_sales(sales, drivers=named)
     facts = Reading.of(sales).facts
     named = [
@@ -211,7 +211,7 @@ def history_of(sales: pd.DataFrame, drivers: Sequence[str] = ()) -> History:
     return _with_regular_prices(history)
 
 
-def _is_by_period(sales: pd.DataFrame) -> bool:
+def is_by_period(sales: pd.DataFrame) -> bool:
     if not {"date", "product", "units", "price"} <= {*sales} or sales.columns.has_duplicates:
         return False
     keys = [name for name in ("product", "store", "date") if name in sales]

@@ -20,7 +20,7 @@ def odd_zeros(rows: pd.DataFrame, series: Array, year: int) -> tuple[Array, Arra
     year: the rows that a year has.
     """
     table = rows[["units", "in_stock"]].assign(series=series, date=np.arange(len(rows)))
-    runs = improbable_runs(table, ["series"])
+    runs = improbable_runs(table, ["series"], chance=1e-4)  # slow sellers have many runs
     first, last = runs["first"].to_numpy(int), runs["last"].to_numpy(int)
 
     def marked(chosen: Array) -> Array:

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import PricingError, counted
-from .history import Calendar, History, _is_by_period, checked_rows, history_of
+from .history import Calendar, History, checked_rows, history_of, is_by_period
 from .methods import Forecaster, Method, history_from
 from ..tables.frames import as_frame
 from ..tables.reading import Reading
@@ -71,7 +71,7 @@ class Course:
     @classmethod
     def of(cls, sales: pd.DataFrame, drivers: Any, origins: int, horizon: int | None) -> Self:
         history = history_from(sales, drivers)
-        if not _is_by_period(sales := as_frame(sales)):
+        if not is_by_period(sales := as_frame(sales)):
             sales = read_sales(sales, drivers=drivers)
         given = _with_quiet_periods(checked_rows(sales, history.drivers), history.keys)
         Reading(facts=Reading.of(sales).facts).attach(given)

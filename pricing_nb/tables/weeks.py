@@ -79,8 +79,8 @@ def with_zeros(table: pd.DataFrame, keys: list[str], open_weeks: pd.DataFrame) -
     return full.fillna({"units": 0, "revenue": 0})
 
 # %% ../../nbs/tables/weeks.ipynb #de3ac0df
-def improbable_runs(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """One row for each run of zeros that chance does not explain. `table` is sorted."""
+def improbable_runs(table: pd.DataFrame, keys: list[str], chance: float = 0.001) -> pd.DataFrame:
+    """One row for each run of zeros that `chance` does not explain. `table` is sorted."""
     if "in_stock" in table:
         table = table[table.in_stock != 0]
     series, zero = table.groupby(keys).ngroup(), table.units == 0
@@ -99,6 +99,6 @@ def improbable_runs(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
         ends=("ends", "any"),
     )
     quiet = 1 - runs.sold / (runs.span - runs.weeks + 1)
-    runs = runs[(quiet**runs.weeks < 0.001) & (runs.weeks >= 2)]
+    runs = runs[(quiet**runs.weeks < chance) & (runs.weeks >= 2)]
     cause = np.where(runs.ends, "delisted?", "out of stock?")
     return runs[[*keys, "first", "last", "weeks"]].assign(cause=cause).reset_index(drop=True)
