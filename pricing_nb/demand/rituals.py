@@ -10,8 +10,9 @@ import numpy as np
 from scipy import ndimage
 
 from .history import History
-from .seasons import YEAR
+from .seasons import DAYS_FOR_SEASONS, YEAR
 from ..learning.categories import Array
+from ..learning.drift import summing
 
 # %% ../../nbs/demand/rituals.ipynb #7a273084
 _SMALLEST_MOVE, _SLACK_DAYS = 0.03, 10
@@ -48,8 +49,19 @@ def _only_sale(depths: Array, days: float) -> bool:
     return bool(len(set(products)) >= 0.8 * len(depths) and np.ptp(periods) * days <= 42)
 
 
+def _sale_weeks(history: History, depths: Array) -> Array:
+    """How much of each product's category was promoted, against the usual. In a history too short
+    to show its peaks twice, this is the seller's own word on when they are."""
+    category = history.category[np.unique(history.product, return_index=True)[1]]
+    promoted, listed = (
+        summing(category) @ each for each in (depths > _SMALLEST_MOVE, np.isfinite(depths) * 1.0)
+    )
+    share = promoted / listed.clip(1) * (listed.max(1, keepdims=True) >= 5)
+    return np.asarray((share - share.mean(1, keepdims=True))[category] / 10)
+
+
 def rituals(history: History) -> dict[str, Array]:
-    """Product × period, in log price: the recurring "discount" and "rise", where there are any."""
+    """Product × period, in log price: each kind of ritual that the history has."""
     rows, days = history.rows, history.calendar.days
     shape = (history.product[-1] + 1, 1 - history.period.min())
     cell = history.product * shape[1] + history.period - history.period.min()
@@ -73,6 +85,8 @@ def rituals(history: History) -> dict[str, Array]:
         "discount": np.nan_to_num(depths) if _only_sale(depths, days) else _recurring(depths, days),
         "rise": _recurring(rises, days),
     }
+    if -history.period.min() * days <= DAYS_FOR_SEASONS:
+        found["sale"] = _sale_weeks(history, depths)
     return {name: grid for name, grid in found.items() if grid.any()}
 
 

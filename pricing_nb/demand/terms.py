@@ -17,7 +17,7 @@ import pandas as pd
 from .history import ALL_PRODUCTS, PROMOTION_DRIVERS, History
 from .regular import SMALLEST_DISCOUNT
 from .rituals import rituals
-from .seasons import WAVES, waves
+from .seasons import DAYS_FOR_SEASONS, WAVES, waves
 from ..learning.categories import Array
 
 # %% ../../nbs/demand/terms.ipynb #29e40c15
@@ -33,7 +33,6 @@ class Prior:
 
 DIPS = ["dip 1", "dip 2", "dip 3"]
 _MOST_OFFERS, _MOST_RIVALS = 8, 10
-_DAYS_FOR_WAVES = 500  # until much of a year has come twice, a wave is just drift
 _UNITS_FOR_RIVALS = 100  # a period, of the median product
 _PRIORS = {
     "regular": Prior(-1.5, 1.0, 0.5, 0.5),
@@ -144,7 +143,7 @@ def terms_of(history: History, memory_months: int = 0) -> Terms:
         {name: [rows[name].mean(), rows[name].std()] for name in varying},
         "competitor_price" in rows and bool(rows.competitor_price.notna().any()),
         categorised,
-        bool(-history.period.min() * history.calendar.days > _DAYS_FOR_WAVES),
+        bool(-history.period.min() * history.calendar.days > DAYS_FOR_SEASONS),
         list(rituals(history)),
         min(neighbours, _MOST_RIVALS) if telling else 0,
         history.calendar.count(memory_months * 30.4) if memory_months else 0,

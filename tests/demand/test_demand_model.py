@@ -230,3 +230,11 @@ def test_too_much_is_refused(shop, monkeypatch):
 
 def test_an_empty_plan_has_an_empty_forecast(demand, future):
     assert demand.forecast(future[:0]).shape == (0, 4)
+
+
+def test_peaks_in_a_short_history_do_not_hide_the_sales_taken_from_others():
+    shops = [pn.simulate_shop(weeks=52, seed=seed) for seed in range(20, 25)]
+    found = [pn.DemandModel().fit(shop.sales).outlook().coefficients.spill.mean() for shop in shops]
+    assert np.mean(found) == pytest.approx(
+        np.mean([shop.demand.diversion.mean() for shop in shops]), abs=0.06
+    )
