@@ -60,8 +60,8 @@ def plot_calendar(calendar: Calendar, title: str = "The calendar") -> Any:
                 size=8 if len(dates) <= 15 else 6,
             )
         closed = {*range(calendar.ground.limits.earliest), *calendar.ground.limits.blackout}
-        for week in closed:
-            axes.axvspan(week, week + 1, color=GREY, alpha=0.3, linewidth=0)
+        for each in closed:
+            axes.axvspan(each, each + 1, color=GREY, alpha=0.3, linewidth=0)
         ticks = np.arange(0, len(dates), -(-len(dates) // 13))
         axes.set_xticks(ticks + 0.5, [f"{date.day} {date:%b}" for date in dates[ticks]], size=8)
         axes.set_yticks(np.arange(len(products)) + 0.5, list(map(short, products)), size=8)

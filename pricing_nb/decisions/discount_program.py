@@ -37,8 +37,8 @@ def counting_limits(options: Options) -> Iterator[Block]:
     if limits.lowest_30_days:
         is_cut = np.array([each.is_cut for each in ground.offers])[options.offer]
         apart.append(("lowest_30_days", every[is_cut], WEEKS_IN_30_DAYS))
-    for name, among, gap in apart:
-        option, week = options.spans(among, gap)
+    for name, which, gap in apart:
+        option, week = options.spans(which, gap)
         yield block(
             name, options.product[option] * weeks + week, option, 1, len(ground.products) * weeks
         )

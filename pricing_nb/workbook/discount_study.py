@@ -93,7 +93,7 @@ class DiscountStudy(SalesStudy):
 
     @cached_property
     def plan(self) -> DiscountPlan:
-        arguments = {"earliest": 1 + self.has_begun} | self.arguments
+        arguments: dict[str, Any] = {"earliest": 1 + self.has_begun} | self.arguments
         return plan_discounts(self.demand, currency=self.money.currency, **arguments)
 
     @property
