@@ -194,7 +194,7 @@ def predict(learned: Learned, future: pd.DataFrame) -> Prediction:
     usual = learned.usual_drivers(periods)
     shelf = _Shelf(
         learned.outlook(len(periods), usual, []),
-        learned.levels(periods)[1] + (0.6 * learned.unproven(periods)[learned.category]) ** 2,
+        learned.levels(periods)[1] + (0.4 * learned.surge[learned.category, None]) ** 2,
         fit.covariance[learned.product],
         fit.noisiness[learned.product],
     )

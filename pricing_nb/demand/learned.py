@@ -92,19 +92,26 @@ class Learned:
         weights = self.fit.shop_weeks + np.pad(self.fit.category_weeks, [(0, 1), (0, 0), (0, 0)])
         return np.tensordot(weights, alike, ((1, 2), (0, 2)))
 
-    def unproven(self, periods: Array) -> Array:
-        """Category × period: how much of the last weeks' surge is taken to have passed by then.
-
-        With no earlier year to compare, a surge beyond steady growth is most often Christmas.
-        """
+    @cached_property
+    def surge(self) -> Array:
+        """By category, in log units: how far the last period stands above steady growth, where no
+        earlier year shows whether that will last."""
         calendar, first = self.history.calendar, self.history.period.min()
         span = calendar.count(60)
         if -first * calendar.days > YEAR + 21 or -first < 2 * span:
-            return np.zeros((self.category[-1] + 2, len(periods)))
+            return np.zeros(self.category[-1] + 2)
         past = self.seasons(np.arange(first, 1))
         growth = np.median(past[:, span:] - past[:, :-span], 1).clip(0)
-        surge = (past[:, -1] - np.median(past[:, -2 * span - 1 :], 1) - growth - 0.1).clip(0)
-        return np.outer(surge, 0.7 * -np.expm1(-periods * calendar.days / 10))
+        return np.asarray(
+            (past[:, -1] - np.median(past[:, -2 * span - 1 :], 1) - growth - 0.1).clip(0)
+        )
+
+    def _surge_passed(self, periods: Array) -> Array:
+        """Category × period. A surge near the end of the year is taken to end with Christmas."""
+        calendar, last = self.history.calendar, pd.Timestamp(self.history.calendar.last)
+        christmas = pd.Timestamp(last.year - (last.month == 1), 12, 20)
+        since = (calendar.dates(periods) - max(christmas, last)).days.to_numpy().clip(0)
+        return np.outer(self.surge * (last.month in (11, 12, 1)), 0.7 * -np.expm1(-since / 10))
 
     def levels(self, periods: Array) -> tuple[Array, Array]:
         """Series × period: the log of the mean level, and its variance."""
@@ -147,7 +154,7 @@ class Learned:
         own = coefficients[used].to_numpy() @ np.reshape(
             [columns[name] for name in used], (-1, len(periods))
         )
-        return np.asarray((self.seasons(periods) - self.unproven(periods))[category] + own)
+        return np.asarray((self.seasons(periods) - self._surge_passed(periods))[category] + own)
 
     def _after_effects(self, coefficients: pd.DataFrame, periods: Array) -> Array:
         """Series × period: what the history's promotions, rituals and price levels still do."""
