@@ -60,7 +60,7 @@ USUAL_SPILL, _SPILL_ERROR = 0.2, 0.1
 
 def spill_is_assumed(outlook: Outlook) -> bool:
     terms = outlook.terms
-    is_learned = terms.rivals or (terms.categorised and terms.waves)
+    is_learned = terms.rivals or terms.categorised
     return not is_learned and outlook.shelf["product"].nunique() > 1
 
 

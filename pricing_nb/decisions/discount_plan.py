@@ -71,7 +71,7 @@ class Calendar:
         if spill_is_assumed(outlook):
             said.append(
                 f"At least {USUAL_SPILL:.0%} of each lift is assumed to come from other products. "
-                "To learn that, the model needs a category column and 17 months of sales."
+                "To learn that, the model needs a category column."
             )
         untried = np.flatnonzero(is_untried(ground, self.outcome.cells).any(1))
         if len(deep := ground.shelf["product"].iloc[untried].unique()):

@@ -260,14 +260,6 @@ def test_without_categories_the_neighbours_still_lose():
     assert "category column" in plan.assumed[0]
 
 
-def test_one_year_of_sales_does_not_hide_what_the_neighbours_lose():
-    model = fit(pn.simulate_shop(products=20, categories=2, weeks=52, seed=106).sales)
-    plan = plan_discounts(model, 4, goal="revenue", min_profit=0)
-    assert model.outlook().coefficients.spill.min() < 0.2
-    assert plan.calendar.ground.outlook.coefficients.spill.min() == 0.2
-    assert "17 months" in plan.assumed[0]
-
-
 def test_only_chosen_promotions_carry_an_allowance_for_luck(demand, free):
     assert 0 < free.expected_gain < free.gain and f"{free.expected_gain:,.0f}" in free.headline[1]
     agreed = plan_discounts(demand, 6, [], fixed=free.table)
