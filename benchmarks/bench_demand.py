@@ -1,4 +1,4 @@
-"""DemandModel beside its peers: forecasts of real sales, elasticities of known truth, and speed."""
+"""DemandModel's elasticities against a known truth, and its speed."""
 
 import resource
 import sys
@@ -10,15 +10,7 @@ from harness import show, timed
 import pricing_nb as pn
 from pricing_nb.workbook.datasets import fetch
 
-PEERS = ["last weeks", "log-log", "LightGBM", "DemandModel"]
 SEEDS = range(1000, 1010)
-
-
-def forecasts():
-    for name in ("orange_juice", "grocery", "invoice_lines"):
-        sales = pn.read_sales(fetch(f"sales/{name}.parquet"))
-        test = pn.backtest_demand(sales, PEERS, origins=1, series="all")
-        show(f"{name}: the last 12 weeks", test.table.drop(columns="adjusted_r2"))
 
 
 def per_product_regression(sales):
@@ -90,5 +82,5 @@ def speed():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["speed", "forecasts", "elasticities"]:
-        {"speed": speed, "forecasts": forecasts, "elasticities": elasticities}[part]()
+    for part in sys.argv[1:] or ["speed", "elasticities"]:
+        {"speed": speed, "elasticities": elasticities}[part]()
