@@ -46,7 +46,11 @@ class RepriceStudy(SalesStudy):
     def export(self) -> Export | None:
         if not (source := self.settings.export):
             return None
-        return read_export(read_source(source) if source.startswith(SIMULATED) else source)
+        if not source.startswith(SIMULATED):
+            return read_export(source)
+        cells = read_source(source)
+        cells.attrs = {}  # it was never tidied, which a record of reading would imply
+        return read_export(cells)
 
     @cached_property
     def sales(self) -> pd.DataFrame:

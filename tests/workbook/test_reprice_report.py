@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import pricing_nb as pn
@@ -128,3 +129,11 @@ def test_the_coming_drivers_move_the_outlook():
 def test_an_export_needs_its_vat_stated_before_anything_is_fitted():
     with pytest.raises(pn.PricingError, match="export_vat"):
         study_with(export="export.csv", source="missing.csv")
+
+
+def test_the_demo_section_writes_an_upload(tmp_path, command):
+    settings = tmp_path / "settings.ini"
+    settings.write_bytes((Path(__file__).parents[2] / "settings.ini").read_bytes())
+    status, _, errors = command("run", "simulated-repricing", "--settings", settings, "--quiet")
+    assert status == 0, errors
+    assert len(pd.read_csv(tmp_path / "out/simulated-repricing/upload.csv")) > 10
