@@ -23,7 +23,6 @@ from pricing_nb.tables.columns import (
     formats_of,
     require_date,
     require_number,
-    type_columns,
 )
 from ..tables.frames import conformed
 
