@@ -12,12 +12,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from .prior import ShopPrior
 from sklearn.base import BaseEstimator
 
 from ..core.archive import write_archive
 from ..core.errors import PricingError, listed
 from . import saving
-from .fitting import fit_demand
+from .fitting import fit_demand, fit_prior
 from .forecasting import MOST_YEARS, predict
 from .history import history_of, typed_number
 from .learned import Learned
@@ -45,16 +46,23 @@ class DemandModel(BaseEstimator):
     def __init__(self, drivers: Sequence[str] | str = (), memory: int = 0) -> None:
         self.drivers, self.memory = drivers, memory
 
-    def fit(self, sales: pd.DataFrame) -> Self:
+    def fit(self, sales: pd.DataFrame, prior: ShopPrior | None = None) -> Self:
+        """`prior` is for sales that are a part of the shop, and comes from `shop_prior`."""
+        design = self._design(sales)
+        self.learned_ = Learned(design.history, fit_demand(design, prior))
+        return self
+
+    def shop_prior(self, sales: pd.DataFrame) -> ShopPrior:
+        """What these sales, or a sample of them, teach about any part of the shop."""
+        return fit_prior(self._design(sales))
+
+    def _design(self, sales: pd.DataFrame) -> Design:
         if self.memory not in range(25):
             raise PricingError(f"memory must be whole months, from 0 to 24, not {self.memory!r}.")
         history = history_of(
             sales, entries_in(self.drivers) if isinstance(self.drivers, str) else self.drivers
         )
-        self.learned_ = Learned(
-            history, fit_demand(Design(history, terms_of(history, self.memory)))
-        )
-        return self
+        return Design(history, terms_of(history, self.memory))
 
     @property
     def _learned(self) -> Learned:

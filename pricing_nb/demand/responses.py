@@ -47,7 +47,9 @@ def responses(fit: Fit, category: Array) -> pd.DataFrame:
         # Moves that all fall in one season inform less than they seem to; the variance knows that.
         own = (information > _OWN_ERROR**-2) & (fit.products.variance[:, term] < _OWN_ERROR**2)
         known = fit.categories.variance[category, term] < prior.shop**2 / 2
-        known &= information.sum() > _POOLED_ERROR**-2
+        # A part of the shop may have its evidence from the prior of the whole.
+        from_prior = 1 / fit.shop.variance[term] - prior.shop**-2
+        known &= max(information.sum(), from_prior) > _POOLED_ERROR**-2
         evidence = np.select([own, known], ["own", "pooled"], "assumed")
         mean, assumed = fit.products.mean[:, term], evidence == "assumed"
         # No price is set by a regular response above zero; a discount's must be clearly so.
