@@ -61,7 +61,7 @@ def test_a_run_leaves_a_readable_offline_report_and_its_files(shop, command, mon
     assert [each["file"] for each in record["inputs"]] == ["shop.csv", "new {items}.csv"]
     assert record["settings"]["trials"] == 2 and "pandas" in record["versions"]
     assert len(record["scores"]["leaderboard"]) == 6
-    assert sorted([*record["outputs"], "run.json"]) == sorted(path.name for path in out.iterdir())
+    assert sorted([*record["outputs"], "run.json"]) == sorted(p.name for p in out.glob("[!.]*"))
     nbformat.validate(nbformat.read(out / "report.ipynb", 4))
 
     status, printed, _ = command("quote", out / "model.pnb", "new {items}.csv")
