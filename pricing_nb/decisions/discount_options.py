@@ -24,28 +24,17 @@ from ..learning.drift import summing
 _BEYOND = 0.05  # how much deeper than any seen a discount may be
 
 
-def _deepest_seen(ground: Ground) -> Array:
-    """By row: the category's third deepest week, since one may be a typing error; or the shop's."""
-    history = ground.history[ground.history.discount > 0]
-    weeks = history.groupby(["category", "product", "date"]).discount.median().reset_index()
-    weeks = weeks.sort_values("discount", ascending=False)
-    own = weeks.groupby("category").nth(2).set_index("category").discount
-    shop = weeks.discount.iloc[2] if len(weeks) > 2 else 0
-    return np.asarray(ground.shelf.category.map(own).astype(float).fillna(shop))
-
-
-def is_untried(ground: Ground, cells: Cells, deepest: Array | None = None) -> Array:
+def is_untried(ground: Ground, cells: Cells) -> Array:
     """Where the discount that the model is asked about is deeper than it can vouch for."""
-    deepest = _deepest_seen(ground) if deepest is None else deepest
     rounding = ground.rules.minor_unit / ground.regular
-    return np.asarray(cells.response["discount"] > deepest[:, None] + _BEYOND + rounding)
+    return np.asarray(cells.response["discount"] > ground.deepest[:, None] + _BEYOND + rounding)
 
 
 def _unsound(ground: Ground, extrapolate: bool) -> Iterator[tuple[int, str, Array]]:
     """An offer, a reason, and the rows × weeks in which it may not start for that reason."""
     shelf, terms, unit = ground.shelf, ground.terms, ground.rules.minor_unit
     own, weeks = ground.rules.per_row(shelf), np.arange(ground.weeks)
-    deepest, short = _deepest_seen(ground), sold_by(ground, ground.usual) > supply_of(ground)
+    short = sold_by(ground, ground.usual) > supply_of(ground)
     runs_short = (short[:, ::-1].cumsum(1)[:, ::-1] > 0)[ground.product]
     unstocked = weeks < _weeks_out_of_stock(ground)[ground.product, None]
     rows = {
@@ -79,11 +68,7 @@ def _unsound(ground: Ground, extrapolate: bool) -> Iterator[tuple[int, str, Arra
             floor = from_minor(to_minor(own[["floor"]].fillna(unit), unit, "up"), unit)
             yield place, "the price would be under its floor", cells.price < floor.clip(unit)
             if not extrapolate:
-                yield (
-                    place,
-                    "the discount is deeper than any seen",
-                    is_untried(ground, cells, deepest),
-                )
+                yield place, "the discount is deeper than any seen", is_untried(ground, cells)
 
 # %% ../../nbs/decisions/discount_options.ipynb #fa81bc69
 def supply_of(ground: Ground) -> Array:

@@ -124,6 +124,29 @@ class Ground:
         return {name: bool(is_promoted(depths[name], "")) for name in self.outlook.offers}
 
     @cached_property
+    def deepest(self) -> Array:
+        """By row: the category's third deepest week, as one may be mistyped; or the shop's."""
+        history = self.history[self.history.discount > 0]
+        weeks = history.groupby(["category", "product", "date"]).discount.median().reset_index()
+        weeks = weeks.sort_values("discount", ascending=False)
+        own = weeks.groupby("category").nth(2).set_index("category").discount
+        shop = weeks.discount.iloc[2] if len(weeks) > 2 else 0
+        return np.asarray(self.shelf.category.map(own).astype(float).fillna(shop))
+
+    def with_offers(self, offers: Sequence[Offer]) -> "Ground":
+        """Another menu. What does not depend on it is not worked out again."""
+        other = replace(self, offers=offers)
+        kept = ("kinds", "deepest", "terms", "products", "product", "reference", "usual")
+        vars(other).update({name: getattr(self, name) for name in kept})
+        return other
+
+    def take(self, rows: Array) -> "Ground":
+        """That of some whole markets, by position. What the whole history shows still holds."""
+        part = replace(self, outlook=self.outlook.take(rows), shelf=self.shelf.iloc[rows])
+        vars(part).update(kinds=self.kinds, deepest=self.deepest[rows])
+        return part
+
+    @cached_property
     def _menu(self) -> dict[str, Array]:
         kinds, felt = zip(*(response_to(each, self.kinds) for each in self.offers), strict=True)
         names = ("share", "money", "feature", "display", "lift")
