@@ -9,11 +9,12 @@ __all__ = ['Texts', 'Format', 'TEXT', 'STORED', 'SPACES', 'spelt', 'texts_of', '
 
 # %% ../../nbs/tables/cells.ipynb #1958a209
 import datetime as dt
+import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -101,8 +102,16 @@ def tidy(texts: Texts) -> Texts:
     if _may_hold(texts, b"\xc2"):
         texts = pc.replace_substring(texts, "\xa0", " ")
     if _may_hold(texts, b"\xcc\xcd"):  # combining accents
-        return texts_of(text and unicodedata.normalize("NFC", text) for text in texts.to_pylist())
+        return _normalized(texts, "NFC", "[\u0300-\u036f]")
     return texts
+
+
+def _normalized(texts: Texts, form: Literal["NFC", "NFKC"], sign: str) -> Texts:
+    """Only the cells that hold the sign, so that no cell's text depends on another's."""
+    return texts_of(
+        unicodedata.normalize(form, text) if text and re.search(sign, text) else text
+        for text in texts.to_pylist()
+    )
 
 
 def text_column(texts: Texts) -> Any:
@@ -174,7 +183,8 @@ def shapes_of(texts: Texts) -> Shapes:
     codes = encoded.indices.to_numpy()
     # Codes are handed out in order of first appearance.
     wanted = np.arange(len(encoded.dictionary), dtype=codes.dtype)
-    examples = texts.take(np.searchsorted(np.maximum.accumulate(codes), wanted)).to_pylist()
+    highest = np.maximum.accumulate(codes[: codes.argmax() + 1] if len(codes) else codes)
+    examples = texts.take(np.searchsorted(highest, wanted)).to_pylist()
     return Shapes(texts, codes, examples, np.bincount(codes, repeats).astype(np.intp), which)
 
 
@@ -185,7 +195,7 @@ def _joined(cells: Any) -> Any:
 def _in_ascii_digits(texts: Texts) -> Texts:
     """Keyboards for East Asian scripts type digits in full width; their UTF-8 starts with EF."""
     if _may_hold(texts, b"\xef") and holds(texts, "[０-９]"):
-        return texts_of(unicodedata.normalize("NFKC", text) for text in texts.to_pylist())
+        return _normalized(texts, "NFKC", "[０-９]")
     return texts
 
 

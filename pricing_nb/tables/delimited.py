@@ -14,7 +14,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, zip_longest
 
-import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -27,28 +26,44 @@ from .limits import MOST, check_shape
 from .numbers import amount_of
 
 # %% ../../nbs/tables/delimited.ipynb #0822303b
-_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_ENCODINGS = ["ascii", *_UNICODE, "cp1252", "cp1251"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_CYRILLIC_WORD = rb"[\xc0-\xff](?<![A-Za-z\xc0-\xff].)[\xc0-\xff]++(?![A-Za-z])"
+_SAMPLE = 10**7  # bytes
+
+
+def _is_utf8(data: bytes) -> bool:
+    buffers = [None, pa.py_buffer(np.array([0, len(data)], np.int64)), pa.py_buffer(data)]
+    try:
+        pa.Array.from_buffers(pa.large_string(), 1, buffers).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def _detected(name: str, data: bytes) -> str:
+    import chardet
+
+    choice = [*_ENCODINGS, "cp1251"] if re.search(_CYRILLIC_WORD, data[:_SAMPLE]) else _ENCODINGS
+    if found := chardet.detect(data, max_bytes=_SAMPLE, include_encodings=choice)["encoding"]:
+        return found
+    raise PricingError(f"{name} is neither text nor a spreadsheet. Save it as CSV or xlsx.")
 
 
 def as_utf8(name: str, data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
     """The file in UTF-8, and a note if it was in something else."""
-    found = (
-        encoding or chardet.detect(data, max_bytes=10**7, include_encodings=_ENCODINGS)["encoding"]
-    )
-    if not found:
-        raise PricingError(f"{name} is neither text nor a spreadsheet. Save it as CSV or xlsx.")
+    # English in UTF-16 is valid UTF-8 too, with a zero beside each letter.
+    if not encoding and data.find(b"\0", 0, _SAMPLE) < 0 and _is_utf8(data):
+        return data.removeprefix(codecs.BOM_UTF8), []
+    found = encoding or _detected(name, data)
     try:
-        if is_utf8 := codecs.lookup(found).name in ("ascii", "utf-8", "utf-8-sig"):
-            buffers = [None, pa.py_buffer(np.array([0, len(data)], np.int64)), pa.py_buffer(data)]
-            pa.Array.from_buffers(pa.large_string(), 1, buffers).validate(full=True)
-        else:
+        is_utf8 = codecs.lookup(found).name in ("ascii", "utf-8", "utf-8-sig")
+        if not (is_utf8 and _is_utf8(data)):
             # In blocks, because Python's own text can take four times the memory.
             text, recoded = io.TextIOWrapper(io.BytesIO(data), found, newline=""), io.BytesIO()
             while block := text.read(2**16):
                 recoded.write(block.encode())
             data = recoded.getvalue()
-    except (LookupError, UnicodeError, pa.ArrowInvalid) as error:
+    except (LookupError, UnicodeError) as error:
         raise PricingError(
             f"{name} cannot be read as {found} ({error}). Set encoding to the right one, such as "
             "cp1252, or save the file as CSV UTF-8."
@@ -152,9 +167,10 @@ def _records(name: str, data: bytes, separator: str, used: list[int]) -> Iterato
 
 def _even_rows(name: str, data: bytes, start: int, separator: str, width: int) -> Grid | None:
     rest, quoted = memoryview(data)[start:], data.find(b'"', start) >= 0
-    if not rest or not width or (quoted and not _quotes_in_order(rest, separator)):
+    in_order, has_breaks = _quoting(rest, separator) if quoted else (True, False)
+    if not (rest and width and in_order):
         return None
-    if len(rest) > MOST["cells"] and not quoted:  # a shorter file cannot hold too many cells
+    if len(rest) > MOST["cells"] and not has_breaks:  # a shorter file cannot hold too many cells
         check_shape(name, data.count(b"\n", start), width)
     names = [str(place) for place in range(width)]
     with suppress(pa.ArrowInvalid):
@@ -163,7 +179,7 @@ def _even_rows(name: str, data: bytes, start: int, separator: str, width: int) -
             # A wide file needs larger blocks, or its columns come in crumbs.
             pyarrow.csv.ReadOptions(column_names=names, block_size=2**18 * min(max(width, 8), 32)),
             pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False
+                delimiter=separator, newlines_in_values=has_breaks, ignore_empty_lines=False
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
@@ -173,17 +189,30 @@ def _even_rows(name: str, data: bytes, start: int, separator: str, width: int) -
     return None
 
 
-def _quotes_in_order(rows: memoryview, separator: str) -> bool:
-    """Whether quotes take turns to start and to end a cell. A doubled one does both."""
-    data, seen = np.frombuffer(rows, np.uint8), 0
+def _quoting(rows: memoryview, separator: str) -> tuple[bool, bool]:
+    """Whether quotes take turns to start and to end a cell (a doubled one does both), and whether
+    any cell holds a line break. Arrow reads a file without such cells much faster."""
+    data, seen, has_breaks = np.frombuffer(rows, np.uint8), 0, False
     is_edge = np.isin(np.arange(256), list(f'{separator}\r\n"'.encode()))
     for start in range(0, len(data), 2**18):  # in blocks that stay in the processor's cache
-        quotes = np.flatnonzero(data[start : start + 2**18] == ord('"')) + start
-        outside = np.r_[quotes[seen % 2 :: 2] - 1, quotes[1 - seen % 2 :: 2] + 1]
-        if not is_edge[data.take(outside, mode="clip")].all():
-            return False
+        block = data[start : start + 2**18]
+        is_quote = block == ord('"')
+        if has_breaks:
+            quotes = np.flatnonzero(is_quote)
+        else:
+            marks = np.flatnonzero(is_quote | (block == ord("\n")) | (block == ord("\r")))
+            are_quotes = is_quote[marks]
+            quotes, breaks = marks.compress(are_quotes), np.flatnonzero(~are_quotes)
+            # A break is in a cell if an odd number of the marks before it are quotes.
+            has_breaks = bool(((seen + breaks - np.arange(len(breaks))) & 1).any())
+        for outside in (
+            quotes[seen % 2 :: 2] + (start - 1),
+            quotes[1 - seen % 2 :: 2] + (start + 1),
+        ):
+            if not is_edge.take(data.take(outside, mode="clip")).all():
+                return False, has_breaks
         seen += len(quotes)
-    return seen % 2 == 0
+    return seen % 2 == 0, has_breaks
 
 
 def _stacked(parts: list[Grid]) -> Grid:

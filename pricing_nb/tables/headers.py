@@ -8,6 +8,7 @@ __all__ = ['Row', 'is_value', 'Header', 'find_header', 'unique_names']
 # %% ../../nbs/tables/headers.ipynb #5891288e
 import re
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 
@@ -43,13 +44,14 @@ def _is_remark(row: Row) -> bool:
 
 
 def _value_columns(rows: list[Row]) -> list[int]:
-    later = rows[len(rows) // 3 :]
-    cells = ([cell for cell in column if not is_blank(cell)] for column in zip(*later, strict=True))
-    return [
-        n
-        for n, column in enumerate(cells)
-        if column and sum(map(is_value, column)) * 2 >= len(column)
-    ]
+    """The columns in which at least half of the later filled cells are values."""
+    found = []
+    for place, column in enumerate(zip(*rows[len(rows) // 3 :], strict=True)):
+        cells = [cell for cell in column if not is_blank(cell)]
+        half = (len(cells) + 1) // 2
+        if cells and len(list(islice(filter(is_value, cells), half))) == half:
+            found.append(place)
+    return found
 
 
 def _main_row(rows: dict[int, Row], valued: list[int]) -> int | None:

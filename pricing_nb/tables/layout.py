@@ -78,6 +78,7 @@ _TOTAL = (
     r"\s*(\(.*\)|\d+ \pL+)?\s*:?\s*$"
 )
 _STARTS_A_TOTAL = np.isin(np.arange(256), list(" tsgzeTSGZEи".encode()))
+_STARTS_AN_AVERAGE = np.isin(np.arange(256), list(b"adAD\t\r\n"))
 
 
 def _totals(grid: Grid, body: Rows) -> list[int]:
@@ -88,14 +89,15 @@ def _totals(grid: Grid, body: Rows) -> list[int]:
         cells = _rows_of(column, rows)
         # Testing the first byte spares most cells the regular expression.
         starts = first_bytes(cells)
-        likely = _STARTS_A_TOTAL[starts]
-        likely[-5:] = True  # an average stands only at the end
-        labelled[rows[likely]] |= flags(pc.match_substring_regex(cells.filter(likely), _TOTAL))
+        likely = _STARTS_A_TOTAL.take(starts)
+        likely[-5:] |= _STARTS_AN_AVERAGE[starts[-5:]]  # which stands only at the end
+        if likely.any():
+            labelled[rows[likely]] |= flags(pc.match_substring_regex(cells.filter(likely), _TOTAL))
         labelled[_subtotals(column, rows[flags(pc.ends_with(cells, " Total"))])] = True
         open_rows = rows[starts <= ord(" ")]
     # The last row is a candidate too, if it starts with a blank.
     unlabelled = [] if grid.cells(body[-1:])[0][0] else [int(body[-1])]
-    candidates = sorted({*body[labelled[body]].tolist(), *unlabelled})
+    candidates = sorted({*np.flatnonzero(labelled).tolist(), *unlabelled})
     if not candidates:
         return []
     usual = grid.cells(body[~labelled[body]][:20])
@@ -172,14 +174,15 @@ def _repeats(grid: Grid, body: Rows, header: int) -> list[int]:
     rows = body
     for column in grid.columns:
         if len(rows) and (name := column[header].as_py()):
-            rows = rows[flags(pc.equal(column, name))[rows]]
+            rows = rows[flags(pc.equal(_rows_of(column, rows), name))]
     return [int(row) for row in rows] if len(grid.columns) > 1 else []
 
 # %% ../../nbs/tables/layout.ipynb #e4e602fa
 def _check_widths(name: str, grid: Grid, body: Rows, header: int) -> list[str]:
-    widths, width = grid.widths[body], int(grid.widths[header])
-    if (widths == width).all():
+    width = int(grid.widths[header])
+    if (grid.widths[body[0] :] == width).all():
         return []
+    widths = grid.widths[body]
     if (long := widths > width).any():
         spilt = ~grid.empty_rows(grid.columns[width:])[body]
         # A separator at the end of every row is harmless; at the end of a few, it is a shift.

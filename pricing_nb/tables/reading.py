@@ -49,8 +49,9 @@ class Reading:
         return frame
 
     def number_rows(self, numbers: NDArray[np.int64]) -> None:
-        steps = np.diff(numbers, prepend=0).astype("<i4")
-        self.rows = base64.b64encode(zlib.compress(steps.tobytes(), 1)).decode()
+        steps = numbers.astype("<i4")
+        steps[1:] -= steps[:-1]
+        self.rows = base64.b64encode(zlib.compress(steps.data, 1)).decode()
 
     def row(self, label: Hashable) -> int | None:
         numbers = _unpacked(self.rows)
@@ -124,6 +125,7 @@ def _in_words(form: Format) -> str:
         "identifier" if form.get("identifier") else form["kind"],
         {".": "decimal point", ",": "decimal comma"}.get(form.get("decimal", "")),
         _ORDERS.get(form.get("order", "")),
+        {"week": "year and ISO week", "month": "year and month"}.get(form.get("period", "")),
         form.get("currency"),
         "percentages as fractions" if form.get("unit") == "%" else form.get("unit"),
         form.get("because"),

@@ -148,6 +148,21 @@ def test_encodings(read):
         read(late + "Café,3".encode("cp1252"))
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Café", "cp1252"), ("à la", "cp1252"), ("Größe", "cp1252"), ("Кружка синяя", "cp1251")],
+)
+def test_a_few_accents_are_not_taken_for_cyrillic(read, name, encoding):
+    assert read(f"name,price\n{name},3\n".encode(encoding)).name.item() == name
+
+
+def test_a_late_line_break_in_a_cell_of_a_long_file(read):
+    rows = '"Mug, blue",4.5\n' * 150_000
+    lines = "tall\n" * 500_000
+    frame = read(f'name,price\n{rows}"{lines}jug",12\n{rows}')
+    assert len(frame) == 300_001 and frame.price[150_000] == 12
+
+
 def test_no_break_spaces_make_no_other_name(read):
     assert read("name,price\nTea\xa0pot,4\nTea pot,5\n").name.tolist() == ["Tea pot"] * 2
 
