@@ -6,6 +6,7 @@
 __all__ = ['type_columns', 'formats_of', 'find_column', 'require_number', 'require_date', 'unreadable_cells']
 
 # %% ../../nbs/tables/columns.ipynb #f749eb90
+import re
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -40,6 +41,7 @@ from pricing_nb.tables.formats import (
     settled,
     stated_formats,
     truth_of,
+    week_or_month,
 )
 from .names import hint_of, matching, plain, without_brackets
 from .numbers import amount_of, currency_in, parse_numbers, same_currency
@@ -167,10 +169,12 @@ def _converted(column: Column, form: Format) -> Any:
     if form["kind"] == "number":
         values = parse_numbers(column.shapes, form, column.hint == "money")
         counts = column.hint != "money" and "currency" not in form and len(values)
-        whole = counts and (values == np.rint(values)).all() and np.abs(values).max() < 2**53
+        parts = (values[:100], values)  # the first few usually show a fraction, if any does
+        whole = counts and all((part == np.rint(part)).all() for part in parts)
+        whole = whole and np.abs(values).max() < 2**53
         return values.astype(np.int64) if whole else values
     if form["kind"] == "date":
-        return parse_dates(column.shapes, form.get("order"), expected=True)
+        return parse_dates(column.shapes, form.get("order"), True, form.get("period"))
     if form["kind"] == "boolean":
         # Models that were trained on true and false may be handed 1 and 0.
         truths = [
@@ -243,6 +247,8 @@ def require_date(frame: pd.DataFrame, name: object) -> pd.Series:
 
 def _required(frame: pd.DataFrame, name: object, kind: str) -> pd.Series:
     label = find_column(frame, name)
+    if _KINDS.get((values := frame[label]).dtype.kind) == kind:
+        return values  # type: ignore[no-any-return]
     typed = type_columns(frame[[label]])
     values, reading = typed[label], Reading.of(typed)
     form, where = reading.formats[str(label)], f"'{label}' in {source_of(frame)}"
@@ -254,10 +260,17 @@ def _required(frame: pd.DataFrame, name: object, kind: str) -> pd.Series:
         raise PricingError(f"{where} is empty. Fill it in, or choose another column.")
     odd = (row for row, text in enumerate(filled.head(10_000)) if not amount_of(str(text)))
     row = next(odd, 0)
+    cell = str(filled.iloc[row])[:60].removesuffix(".0")
+    remedy = (
+        f"Choose another column, or set formats to '{label}: {kind}' to use the cells that are "
+        f"{kind}s."
+    )
+    if kind == "date" and re.fullmatch(r"(19|20)\d\d[-/]?[0-5]\d", cell):
+        remedy = f"There, {week_or_month(label)}"
+    elif kind == "date" and re.fullmatch(r"(?i)(k?w|wk|week)? ?\d{1,3}", cell):
+        remedy = "Without its year, that is no date. Write dates, or weeks such as 2024-W05."
     raise PricingError(
-        f"{where} does not hold {kind}s: {reading.place(filled.index[row])} has "
-        f"'{str(filled.iloc[row])[:60]}'. Choose another column, or set formats to "
-        f"'{label}: {kind}' to use the cells that are {kind}s."
+        f"{where} does not hold {kind}s: {reading.place(filled.index[row])} has '{cell}'. {remedy}"
     )
 
 

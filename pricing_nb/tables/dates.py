@@ -32,6 +32,7 @@ _MONTHS = [
     "december dezember décembre diciembre dicembre dezembro",
 ]
 _NAME, _YEAR, _ORDINAL = r"(?P<name>[^\W\d_]{3,10})\.?", r"(?P<y>\d{4}|\d\d)", "(?:st|nd|rd|th|er)?"
+_WEEK = r"(?:[ck]?w|wk|week) ?(?P<week>\d\d?)"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |[a-z]{2}\.?,? )?"
 _TIME = (
     r"(?:(?:T|,? +| at )(?P<H>\d\d?):(?P<M>\d\d)(?::(?P<S>\d\d)(?:[.,](?P<f>\d{1,6})\d*)?)?"
@@ -55,8 +56,11 @@ _SPELLINGS = [
         rf"{_NAME}[-/ ](?P<y>\d{{4}})",
         # The rest look like codes or amounts, and count only under a header that promises a date.
         r"(?P<y>\d{4})(?P<m>\d\d)(?P<d>\d\d)",
-        r"(?P<y>\d{4})[-/](?P<m>\d\d)",
+        rf"(?P<y>\d{{4}})[-/ ]?{_WEEK}",
+        rf"{_WEEK}[-/, ]+(?P<y>\d{{4}})",
+        r"(?P<y>\d{4})[-/](?P<m>\d\d?)",
         r"(?P<m>\d\d?)/(?P<y>\d{4})",
+        r"(?P<y>\d{4})(?P<period>\d\d)",
         r"(?P<serial>\d{5})",
     ]
 ]
@@ -95,20 +99,33 @@ _DAY = np.timedelta64(1, "D")
 _MONTH_STARTS = np.arange("1800-01", "2201-02", dtype="datetime64[M]").astype("datetime64[D]")
 
 
-def parse_dates(shapes: Shapes, order: str | None, expected: bool = False) -> Dates:
-    """Every cell's date, or NaT. `order` is dmy, mdy or ymd; without one, 2/3/2017 is NaT."""
+def parse_dates(
+    shapes: Shapes, order: str | None, expected: bool = False, period: str | None = None
+) -> Dates:
+    """Every cell's date, or NaT.
+
+    order: dmy, mdy or ymd. Without one, 2/3/2017 is NaT.
+    period: week or month. Without one, 202405 is NaT and 2024-05 is May.
+    """
     spellings = [spelling_of(text, expected) for text in shapes.examples]
     plans = {code: spelling for code, spelling in enumerate(spellings) if spelling}
     dates = np.full(len(shapes.codes), "NaT", "datetime64[us]")
     for code, rows, cells in shapes.groups(plans):
-        dates[rows] = _dates(cells, plans[code], order)
+        dates[rows] = _dates(cells, plans[code], order, period)
     return dates[shapes.which]
 
 
-def _dates(cells: NDArray[np.uint8], spelling: Spelling, order: str | None) -> Any:
+def _dates(
+    cells: NDArray[np.uint8], spelling: Spelling, order: str | None, period: str | None
+) -> Any:
     parts = {name: _whole(cells[:, span]) for name, span in spelling.spans.items()}
     widths = {name: span.stop - span.start for name, span in spelling.spans.items()}
     valid = np.ones(len(cells), dtype=bool)
+    if "period" in parts:
+        parts["m"] = parts.pop("period")
+        valid &= bool(period)
+    if period == "week" and set(parts) == {"y", "m"}:
+        parts["week"] = parts.pop("m")
     if "a" in parts:
         roles = order if order and (order != "ymd" or widths["y"] == 2) else None
         valid = valid if roles else parts["a"] == parts["b"]
@@ -126,7 +143,8 @@ def _dates(cells: NDArray[np.uint8], spelling: Spelling, order: str | None) -> A
     if "week" in parts:  # week 1 is the one that holds 4 January
         monday = np.busday_offset(days + 3 * _DAY, 0, roll="backward", weekmask="Mon")
         days = monday + (parts["week"] - 1) * 7 * _DAY
-        valid &= (parts["week"] >= 1) & (parts["week"] <= 53)
+        # A week belongs to the year of its Thursday, so most years have no week 53.
+        valid &= (days + 3 * _DAY).astype("datetime64[Y]").astype(int) + 1970 == parts["y"]
     hour, minute, second, fraction = (parts.get(name, 0) for name in "HMSf")
     if spelling.half:
         hour = hour % 12 + 12 * (spelling.half == "p")

@@ -4,11 +4,11 @@
 
 # %% auto #0
 __all__ = ['Formats', 'stated_formats', 'decimal_option', 'order_option', 'Column', 'truth_of', 'first_look', 'completed',
-           'settled', 'agreed']
+           'settled', 'week_or_month', 'agreed']
 
 # %% ../../nbs/tables/formats.ipynb #93240ed0
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from unicodedata import normalize
 
@@ -26,7 +26,7 @@ from pricing_nb.tables.cells import (
     shapes_of,
 )
 from .dates import parse_dates, possible_orders, spelling_of
-from .names import entries_in, hint_of, matching
+from .names import entries_in, hint_of, matching, period_of
 from pricing_nb.tables.numbers import (
     amount_mark,
     amount_of,
@@ -49,6 +49,8 @@ _WORDS: dict[str, Format] = {
     "day first": {"kind": "date", "order": "dmy"},
     "month first": {"kind": "date", "order": "mdy"},
     "year first": {"kind": "date", "order": "ymd"},
+    "year and week": {"kind": "date", "period": "week"},
+    "year and month": {"kind": "date", "period": "month"},
 }
 
 
@@ -94,17 +96,17 @@ class Column:
 
     name: Hashable
     texts: Texts
+    hint: str = field(init=False)
     _shapes: Shapes | None = None
+
+    def __post_init__(self) -> None:
+        self.hint = hint_of(self.name)
 
     @property
     def shapes(self) -> Shapes:
         # Not a cached_property: before Python 3.12 that makes threads wait for each other.
         self._shapes = self._shapes or shapes_of(self.texts)
         return self._shapes
-
-    @property
-    def hint(self) -> str:
-        return hint_of(self.name)
 
     def count(self, test: Callable[[str], object]) -> int:
         pairs = zip(self.shapes.examples, self.shapes.counts.tolist(), strict=True)
@@ -128,10 +130,14 @@ def _mostly_words(texts: Texts) -> bool:
     """A quick look at a spread of cells, which spares long text the full treatment."""
     filled = texts.drop_null() if texts.null_count else texts
     spread = range(0, len(filled), len(filled) // 100 + 1)
-    sample = (normalize("NFKC", filled[row].as_py()) for row in spread)
-    cells = [text for text in sample if not is_blank(text) and not is_stand_in(text)]
-    typed = [t for t in cells if amount_of(t) or spelling_of(t, True) or truth_of(t) is not None]
-    return len(typed) < len(cells) / 4
+    cells = typed = 0
+    for text in (normalize("NFKC", filled[row].as_py()) for row in spread):
+        if not is_blank(text) and not is_stand_in(text):
+            cells += 1
+            typed += bool(amount_of(text) or spelling_of(text, True) or truth_of(text) is not None)
+        if typed >= len(spread) / 4:
+            break
+    return typed < cells / 4
 
 
 def first_look(column: Column) -> Format:
@@ -147,9 +153,13 @@ def first_look(column: Column) -> Format:
     promised = column.hint == "date"
     if column.enough(column.count(lambda text: spelling_of(text, promised)), promised):
         orders = possible_orders(column.shapes)
-        fits = [~np.isnat(parse_dates(column.shapes, order, promised)) for order in orders or [""]]
+        form = {"kind": "date", **_period(column)}
+        fits = [
+            ~np.isnat(parse_dates(column.shapes, order, promised, form.get("period")))
+            for order in orders or [""]
+        ]
         if column.enough(int(np.count_nonzero(np.any(fits, axis=0))), promised):
-            return _with_order({"kind": "date"}, orders)
+            return _with_order(form, orders)
     promised = column.hint in ("money", "count")
     if not promised and any(amount.code_like for amount, _ in tally(column.shapes)):
         return {"kind": "text", "identifier": True}
@@ -161,6 +171,16 @@ def first_look(column: Column) -> Format:
             np.isfinite(parse_numbers(column.shapes, trial, column.hint == "money")).sum()
         )
     return form if column.enough(readable, promised) else {"kind": "text"}
+
+
+def _period(column: Column) -> Format:
+    """Whether cells such as 2024-05 count weeks or months, if there are any and it is known."""
+    return period_of(column.name) if column.count(_is_numbered) else {}
+
+
+def _is_numbered(text: str) -> bool:
+    found = spelling_of(text, True)
+    return bool(found and set(found.spans) in ({"y", "m"}, {"y", "period"}))
 
 
 def _with_order(form: Format, orders: list[str]) -> Format:
@@ -178,6 +198,8 @@ def completed(column: Column, form: Format) -> Format:
         if "currency" in form:
             seen.pop("currencies", None)
         return seen | form
+    if form["kind"] == "date" and form.get("stated"):
+        form = _period(column) | form
     if form["kind"] == "date" and "order" not in form:
         return _with_order(form, possible_orders(column.shapes))
     return form
@@ -193,6 +215,8 @@ def settled(column: Column, form: Format, chosen: Format, others: Format) -> For
         )
     if form["kind"] == "number" and "decimal" not in form:
         return _settled_number(column, form, chosen.get("decimal"), others.get("decimal"))
+    if form["kind"] == "date" and "period" not in form and _counts_weeks(column):
+        return _open("date", week_or_month(column.name))
     if orders := form.get("orders"):
         if order := chosen.get("order"):
             return {"kind": "date", "order": order}
@@ -211,6 +235,21 @@ def settled(column: Column, form: Format, chosen: Format, others: Format) -> For
     if form["kind"] == "date" and "order" not in form and chosen.get("order"):
         return form | {"order": chosen["order"]}
     return form
+
+
+def _counts_weeks(column: Column) -> bool:
+    """Whether several cells are dates only if they count weeks, as 2024-14 and 2024-15 are."""
+    if not column.count(_is_numbered):
+        return False
+    as_read, weeks = (parse_dates(column.shapes, None, True, period) for period in (None, "week"))
+    return len(np.unique(weeks[np.isnat(as_read) & ~np.isnat(weeks)])) > 1
+
+
+def week_or_month(name: Hashable) -> str:
+    return (
+        "a number after the year could count weeks or months. Set formats to "
+        f"'{name}: year and week' or '{name}: year and month'."
+    )
 
 
 def _settled_number(column: Column, form: Format, chosen: str | None, other: str | None) -> Format:

@@ -22,7 +22,8 @@ from .reading import name_rows, source_of
 # %% ../../nbs/tables/roles.ipynb #7ebef9ed
 _HEADERS = {
     "date": "date orderdate invoicedate createdat purchasedate saledate transactiondate weekstart "
-    "weekstarting weekcommencing weekenddate weekending week day month period datum timestamp",
+    "weekstarting weekcommencing weekenddate weekending week yearweek isoweek day month yearmonth "
+    "period datum timestamp",
     "product": "product sku lineitemsku variantsku productvariantsku stockcode productid "
     "productcode itemid itemcode upc ean asin artikelnummer item article artikel",
     "name": "lineitemname productname producttitle itemname description",
@@ -102,14 +103,15 @@ def by_role(frame: pd.DataFrame, roles: Mapping[str, Any]) -> pd.DataFrame:
         if role in LABELS:
             columns[role] = text_column(texts_of(frame[label]))
         elif role == "date" or (role == "delisted" and frame[label].notna().any()):
-            columns[role] = require_date(frame, label).dt.tz_localize(None).dt.normalize()
+            columns[role] = _days(frame, label)
         elif frame[label].notna().any() or role in ("units", "price", "revenue"):
             columns[role] = (
                 _flag(frame, label) if role in FLAGS else require_number(frame, label).astype(float)
             )
     typed = pd.DataFrame(columns, index=frame.index)
     for role in {"store", "category", "offer"} & set(typed):
-        typed[role] = typed[role].replace(usual_spellings(typed[role]))
+        if spellings := usual_spellings(typed[role]):
+            typed[role] = typed[role].replace(spellings)
     if "in_stock" in typed:  # a count of stock says only whether there was any
         typed["in_stock"] = (typed.in_stock > 0).astype(float).where(typed.in_stock.notna())
     if "name" in typed:  # Shopify's SKUs are often blank
@@ -117,6 +119,12 @@ def by_role(frame: pd.DataFrame, roles: Mapping[str, Any]) -> pd.DataFrame:
             typed["product"].fillna(typed["name"]) if "product" in typed else typed["name"]
         )
     return typed
+
+
+def _days(frame: pd.DataFrame, label: Any) -> pd.Series:
+    if frame[label].dtype.kind in "iuf":  # 20240131 and 202405 are read as they would be in a file
+        frame = frame[[label]].astype(object)
+    return require_date(frame, label).dt.tz_localize(None).dt.normalize()
 
 
 def usual_spellings(labels: pd.Series) -> dict[str, str]:
