@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from ..tables.lines import typed_lines, typed_table
 
 from ..core.errors import PricingError, counted, listed, unknown_name
 from .columns import SEASON
@@ -23,7 +24,6 @@ from ..tables.names import entries_in, matching, plain
 from ..tables.orders import Ledger, charges, sold_lines
 from ..tables.reading import Reading, source_of
 from ..tables.roles import Columns, find_roles, require_roles
-from ..tables.sales import typed_lines, typed_table
 from ..tables.sources import Source
 
 # %% ../../nbs/listings/history.ipynb #6982e76a

@@ -27,9 +27,10 @@ class Ledger:
         )
 
     def without(self, lines: pd.DataFrame, unwanted: pd.Series, why: str) -> pd.DataFrame:
-        if unwanted.any():
-            self.count(why, lines[unwanted])
-            self.examples[why] = lines.index[unwanted][:3].tolist()
+        if not unwanted.any():
+            return lines
+        self.count(why, lines[unwanted])
+        self.examples[why] = lines.index[unwanted][:3].tolist()
         return lines[~unwanted]
 
 # %% ../../nbs/tables/orders.ipynb #0ae63850
@@ -73,6 +74,8 @@ def _undone(lines: pd.DataFrame) -> pd.Series:
 # %% ../../nbs/tables/orders.ipynb #cf2e55a6
 def are_line_totals(lines: pd.DataFrame) -> bool:
     """Whether two units usually have twice the "price" of one."""
+    if not (lines.units == 1).any():
+        return False
     single = lines.price.where(lines.units == 1).groupby(lines["product"]).transform("median")
     shares = (lines.price / lines.units / single)[lines.units > 1].dropna()
     return len(shares) >= 3 and bool(shares.between(0.8, 1.2).mean() > 0.8)
@@ -87,7 +90,10 @@ _CHARGE = (
 
 def charges(lines: pd.DataFrame) -> dict[str, str]:
     """The products that look like charges, with their names."""
-    names = lines.get("name", lines["product"]).fillna(lines["product"])
+    if "name" not in lines:
+        codes = lines["product"].dropna().drop_duplicates()
+        return {code: code for code in sorted(codes[codes.str.fullmatch(_CHARGE)])}
+    names = lines["name"].fillna(lines["product"])
     counts = names.groupby(lines["product"]).value_counts().rename_axis(["product", "name"])
     usual = counts.index.to_frame(index=False).drop_duplicates("product")
     found = usual[usual["name"].str.fullmatch(_CHARGE)]

@@ -38,21 +38,25 @@ def partial_weeks(dates: pd.Series) -> list[int]:
 def added_up(
     lines: pd.DataFrame, keys: list[str], means: list[str], labels: list[str]
 ) -> pd.DataFrame:
-    """One row for each of `keys` and period."""
+    """One row for each of `keys` and period, in their order."""
     by = [*keys, "period"]
     prices = [name for name in ("price", "regular_price") if name in lines]
+    groups = lines.groupby(by).ngroup().to_numpy()
+    rows = np.empty(groups.max(initial=-1) + 1, int)
+    rows[groups] = np.arange(len(lines))  # one line of each group
+    if len(rows) == len(lines):  # a table that is weekly already
+        table = lines[[*by, "units", "revenue", *prices, *means, *labels]].take(rows)
+        return table.reset_index(drop=True).round(dict.fromkeys(prices, 8)).fillna({"revenue": 0})
     weighted = {f"{name} sum": lines[name] * lines.units for name in prices}
     weights = {f"{name} units": lines.units.where(lines[name].notna()) for name in prices}
-    groups = lines.assign(**weighted, **weights).groupby(by)
-    sums = groups[["units", "revenue", *weighted, *weights]].sum()
-    table = (
-        sums[["units", "revenue"]]
-        .join(groups[[*prices, *means]].mean())
-        .join(groups[labels].first())
-    )
+    grouped = lines.assign(**weighted, **weights).groupby(groups)
+    sums = grouped[["units", "revenue", *weighted, *weights]].sum()
+    averages = grouped[[*prices, *means]].mean()
     for name in prices:
-        table[name] = (sums[f"{name} sum"] / sums[f"{name} units"]).round(8).fillna(table[name])
-    return table.reset_index()
+        paid = sums[f"{name} sum"] / sums[f"{name} units"]
+        averages[name] = paid.round(8).fillna(averages[name])
+    named = lines[by].take(rows).reset_index(drop=True)
+    return pd.concat([named, sums[["units", "revenue"]], averages, grouped[labels].first()], axis=1)
 
 # %% ../../nbs/tables/weeks.ipynb #7fc96a33
 def with_zeros(table: pd.DataFrame, keys: list[str], open_weeks: pd.DataFrame) -> pd.DataFrame:
@@ -81,24 +85,18 @@ def with_zeros(table: pd.DataFrame, keys: list[str], open_weeks: pd.DataFrame) -
 # %% ../../nbs/tables/weeks.ipynb #de3ac0df
 def improbable_runs(table: pd.DataFrame, keys: list[str], chance: float = 0.001) -> pd.DataFrame:
     """One row for each run of zeros that `chance` does not explain. `table` is sorted."""
-    if "in_stock" in table:
-        table = table[table.in_stock != 0]
-    series, zero = table.groupby(keys).ngroup(), table.units == 0
-    rows = table.assign(
-        run=((zero != zero.shift()) | (series != series.shift())).cumsum(),
-        sold=(~zero).groupby(series).transform("sum"),
-        span=zero.groupby(series).transform("size"),
-        ends=series != series.shift(-1),
-    )[zero]
-    runs = rows.groupby([*keys, "run"], as_index=False).agg(
-        first=("date", "min"),
-        last=("date", "max"),
-        weeks=("date", "size"),
-        sold=("sold", "first"),
-        span=("span", "first"),
-        ends=("ends", "any"),
-    )
-    quiet = 1 - runs.sold / (runs.span - runs.weeks + 1)
-    runs = runs[(quiet**runs.weeks < chance) & (runs.weeks >= 2)]
-    cause = np.where(runs.ends, "delisted?", "out of stock?")
-    return runs[[*keys, "first", "last", "weeks"]].assign(cause=cause).reset_index(drop=True)
+    rows = table[[*keys, "date", "units"]]
+    rows = rows[table.in_stock != 0] if "in_stock" in table else rows
+    zero, starts = (rows.units == 0).to_numpy(bool), np.zeros(len(rows), bool)
+    for key in keys:
+        starts |= np.diff(pd.factorize(rows[key])[0], prepend=-2) != 0
+    series = np.cumsum(starts) - 1
+    is_first = starts | (zero != np.roll(zero, 1))
+    first, last = np.flatnonzero(is_first & zero), np.flatnonzero(np.roll(is_first, -1) & zero)
+    weeks = last - first + 1
+    span, sold = np.bincount(series)[series[first]], np.bincount(series, ~zero)[series[first]]
+    flagged = ((1 - sold / (span - weeks + 1)) ** weeks < chance) & (weeks >= 2)
+    first, last, dates = first[flagged], last[flagged], rows.date.array
+    cause = np.where(np.roll(starts, -1)[last], "delisted?", "out of stock?")
+    runs = rows[keys].take(first).reset_index(drop=True)
+    return runs.assign(first=dates[first], last=dates[last], weeks=weeks[flagged], cause=cause)

@@ -218,3 +218,62 @@ def test_a_price_that_was_not_paid_is_pointed_out():
     sales = reconciled(weekly(revenue=[10, 8, 10, 10], discount=[0, 0.2, 0, 0]))
     shown = repr(pn.reconciliation_of(sales))
     assert "'revenue: revenue'" in shown and "nothing was deducted for: discount" in shown
+
+
+@pytest.mark.parametrize(
+    ("facts", "cause"),
+    [
+        ({"sku": ["MUG-1"], "cost": 1}, "It has MUG-1, and the sales have mug"),
+        ({"sku": [None], "cost": 1}, "It has none"),
+        ({"sku": ["mug"], "date": "2025-01-01", "cost": 1}, "dated after .* 'date: none'"),
+    ],
+)
+def test_a_second_table_that_would_add_nothing_is_refused(facts, cause):
+    with pytest.raises(pn.PricingError, match=cause):
+        pn.read_sales(weekly(), join=pd.DataFrame(facts))
+
+
+def test_a_second_table_of_other_stores_is_refused():
+    facts = pd.DataFrame({"sku": ["mug"], "store": "1", "cost": 1})
+    with pytest.raises(pn.PricingError, match="It has mug at 1, and the sales have mug at North"):
+        pn.read_sales(weekly(store="North"), join=facts)
+
+
+def test_rows_dated_after_the_sales_are_counted():
+    facts = pd.DataFrame({"sku": "mug", "date": ["2024-01-01", "2025-01-01"], "cost": [1, 2]})
+    sales = reconciled(weekly(), join=facts)
+    assert set(sales.cost) == {1} and "after the sales: 1 row" in repr(pn.reconciliation_of(sales))
+    assert set(reconciled(weekly(), join=facts[1:], join_columns="date: none").cost) == {2}
+
+
+def numbered(header, cells):
+    return pd.DataFrame({header: cells, "sku": "mug", "units": 5, "price": 2.0})
+
+
+@pytest.mark.parametrize("spelling", ["2024{:02}", "2024-{:02}", "2024-W{}", "KW {}/2024"])
+def test_week_numbers_under_a_header_that_says_so(saved, spelling):
+    table = numbered("Week", [spelling.format(week) for week in range(1, 17)])
+    mondays = pd.date_range("2024-01-01", periods=16, freq="7D").tolist()
+    assert reconciled(saved(table.to_csv(index=False))).date.tolist() == mondays
+
+
+def test_weeks_and_months_stored_as_numbers():
+    assert reconciled(numbered("week", [202401, 202402])).date[1] == pd.Timestamp("2024-01-08")
+    assert reconciled(numbered("month", [202401, 202402])).date[1] == pd.Timestamp("2024-02-01")
+
+
+@pytest.mark.parametrize("spelling", ["2024{:02}", "2024-{:02}"])
+@pytest.mark.parametrize("weeks", [16, 52])
+def test_periods_that_may_be_weeks_are_refused_with_a_remedy_that_works(spelling, weeks):
+    table = numbered("Period", [spelling.format(week + 1) for week in range(weeks)])
+    with pytest.raises(pn.PricingError, match="'Period: year and week'"):
+        pn.read_sales(table)
+    sales = reconciled(table, formats="Period: year and week")
+    assert sales.date.tolist() == pd.date_range("2024-01-01", periods=weeks, freq="7D").tolist()
+
+
+def test_a_week_needs_its_year_and_a_place_in_it(read):
+    with pytest.raises(pn.PricingError, match="Without its year"):
+        pn.read_sales(numbered("week", [1, 2, 3]))
+    weeks = read("week,units\n2020-W53,1\n2024-W52,1\n2024-W53,1\n2025-W01,1\n").week
+    assert weeks.isna().tolist() == [False, False, True, False]
