@@ -11,13 +11,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
-from .joins import joined
-from .lines import check_currencies, typed_lines, typed_table
 
 from ..core.errors import PricingError, counted, listed
 from ..core.money import Money
 from ..core.results import Result
 from .columns import find_column, require_number
+from .joins import joined
+from .lines import check_currencies, typed_lines, typed_table
 from .names import plain
 from pricing_nb.tables.orders import (
     Ledger,
