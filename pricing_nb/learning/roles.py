@@ -11,6 +11,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from ..core.words import header_words
 
 from ..core.errors import unknown_name
 from .categories import labels_of
@@ -26,15 +27,9 @@ _KEY_HEADER = re.compile(
 _BRAND_HEADER = re.compile(r"brand|^make$|maker|vendor|manufacturer|marca|marke|marque|hersteller")
 
 
-def _words(header: object) -> str:
-    """`ProductID` and `product_id` as `product id`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(header))
-    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
-
-
 def names_a_brand(header: object) -> bool:
     """Whether a header says that its column holds brands."""
-    return bool(_BRAND_HEADER.search(_words(header)))
+    return bool(_BRAND_HEADER.search(header_words(header)))
 
 # %% ../../nbs/learning/roles.ipynb #5e8d79df
 def role_of(column: pd.Series) -> str:
@@ -45,8 +40,8 @@ def role_of(column: pd.Series) -> str:
     if column.dtype.kind == "M":
         return "date"
     if column.dtype.kind in "iufb":
-        return _role_of_numbers(filled.to_numpy(float), _words(column.name))
-    return _role_of_labels(filled, _words(column.name))
+        return _role_of_numbers(filled.to_numpy(float), header_words(column.name))
+    return _role_of_labels(filled, header_words(column.name))
 
 
 def _role_of_numbers(values: np.ndarray, header: str) -> str:
