@@ -53,8 +53,9 @@ def _grow(
     """Boost from zero. Returns the boosters and their held-out predictions, NaN for other rows."""
     settings = settings | {"base_score": 0, "nthread": threads_each(len(splits))}
     rounds, kinds = settings.pop("n_estimators"), settings.pop("feature_types", None)
-    layout: dict[str, Any] = {"feature_types": kinds, "enable_categorical": True}
-    layout["nthread"] = settings["nthread"]
+    layout: dict[str, Any] = {"nthread": settings["nthread"]}
+    if kinds and "c" in kinds:  # once given, XGBoost reads them anew in every round
+        layout |= {"feature_types": kinds, "enable_categorical": True}
     bins = xgb.QuantileDMatrix(X, **layout) if len(splits) > 1 else None
 
     def prepare(fold: int) -> tuple[xgb.Booster, xgb.DMatrix, xgb.DMatrix, Array]:

@@ -93,7 +93,9 @@ class Encoder:
 
     def encode(self, column: pd.Series) -> Column:
         if self.role == "number":
-            values = column.to_numpy(float, na_value=np.nan)
+            # Looking for gaps costs more than the rest, and NumPy's own types need no look.
+            plainly = column.dtype in (np.float64, np.int64)
+            values = column.to_numpy(float) if plainly else column.to_numpy(float, na_value=np.nan)
             return Column(np.where(np.abs(values) < 1e30, values, np.nan)[:, None])
         if self.role == "date":
             days = days_of(column)
@@ -125,6 +127,8 @@ def learn_encoders(X: pd.DataFrame, roles: dict[str, str]) -> dict[str, Encoder]
 
 def encode(X: pd.DataFrame, encoders: dict[str, Encoder]) -> Table:
     """With no column to use, all rows get one label, and a model learns their common level."""
-    columns = dict(X.items())
+    bare = X.set_axis(X.columns.astype(object), axis=1)  # such headers are quicker to go through
+    bare.attrs = {}  # or pandas copies them for every column taken
+    columns = dict(bare.items())
     table = {name: encoder.encode(columns[name]) for name, encoder in encoders.items()}
     return table or {"": Column(np.empty((len(X), 0)), np.zeros(len(X), np.uint64), {}, True, 0)}

@@ -34,19 +34,19 @@ def solve_ridge(
     Y, penalty, weights = (each.astype(np.float32) for each in (Y, penalty, weights))
     cuts = np.linspace(0, len(Y), 5 if X.nnz > 1_000_000 else 2).astype(int)
     parts = [
-        (X[first:end].astype(np.float32, copy=False), weights[first:end])
+        (rows := X[first:end].astype(np.float32, copy=False), rows.T, weights[first:end])
         for first, end in pairwise(cuts)
     ]
 
     def apply(vectors: Array) -> Array:
-        products = side_by_side(lambda part: part[0].T @ (part[1] * (part[0] @ vectors)), parts)
+        products = side_by_side(lambda part: part[1] @ (part[2] * (part[0] @ vectors)), parts)
         return np.asarray(sum(products, penalty[:, None] * vectors))
 
     def dots(left: Array, right: Array) -> Array:
         products: Array = np.einsum("ij,ij->j", left, right)
         return products
 
-    diagonal = sum((rows.power(2).T @ counts for rows, counts in parts), penalty[:, None])
+    diagonal = sum((turned.power(2) @ counts for _, turned, counts in parts), penalty[:, None])
     goal = (X.T @ (weights * Y)).astype(np.float32)
     enough = 1e-7 * dots(goal, goal / diagonal)
     solution = np.zeros_like(goal) if start is None else start.copy()

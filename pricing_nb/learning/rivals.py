@@ -69,6 +69,7 @@ def catboost(X: Array, y: Array, split: Split, seed: int, **settings: Any) -> An
         "verbose": False,
         "allow_writing_files": False,
         "allow_const_label": True,
+        "thread_count": _threads(X),
     }
     trial = CatBoostRegressor(_ROUNDS, early_stopping_rounds=_PATIENCE, **settings).fit(
         *learn, eval_set=check

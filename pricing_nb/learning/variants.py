@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from sklearn.feature_extraction.text import TfidfVectorizer
 
 from .categories import BLANK, Array, keys_of, labels_of
 from .folds import row_keys
@@ -47,6 +46,8 @@ def near_copies(X: pd.DataFrame, roles: Mapping[str, str], y: Array) -> Array | 
 
 
 def _linked(X: pd.DataFrame, roles: Mapping[str, str], target: Array, total: int) -> Array:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
     codes, words = {}, {}
     for name, keys in zip(roles, row_keys(X[list(roles)]), strict=True):
         codes[name] = pd.factorize(keys)[0]
