@@ -7,7 +7,8 @@ __all__ = ['LINEAR', 'blend_weights', 'Blend', 'HeldOut', 'fit_blend']
 
 # %% ../../nbs/learning/blend.ipynb #2115c7f6
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -22,7 +23,7 @@ from .members import LARGE, Member, Task
 from .recruiting import recruit
 from .spans import interpolated
 from .summaries import Summaries, summarise
-from .unknowns import Unknowns, learn_unknowns, misfits_of, widened
+from .unknowns import Unknowns, learn_unknowns, misfits_of, unknown_rows, widened
 from .xngboost import Normal
 
 LINEAR = "Sparse linear"
@@ -56,17 +57,22 @@ class Blend:
     unknowns: dict[str, Unknowns] = field(default_factory=dict)
 
     def centre(self, table: Table) -> Array:
-        return np.concatenate([self._smoothed(self._stairs(part), part) for part in _parts(table)])
+        return _in_parts(lambda part: self._smoothed(self._stairs(part), part), table)
 
-    def predict(self, table: Table) -> Normal:
-        loc, scale = [], []
-        for part in _parts(table):
-            X, opinions = self._opinions(part)
-            centre = _mix(opinions, self.weights)
-            loc.append(self._smoothed(centre, part))
-            learned = np.exp(self.log_scale.predict(_scale_features(X, opinions, centre)))
-            scale.append(widened(learned, part, self.unknowns, self.summaries))
-        return Normal(np.concatenate(loc), np.concatenate(scale))
+    def lacking(self, table: Table) -> dict[str, Array]:
+        return unknown_rows(table, self.unknowns, self.summaries)
+
+    def predict(self, table: Table, lacking: dict[str, Array] | None = None) -> Normal:
+        """`lacking` is `self.lacking(table)`, from a caller who has it already."""
+        loc, learned = _in_parts(self._loc_and_scale, table)
+        lacking = lacking or self.lacking(table)
+        return Normal(loc, widened(learned, table, lacking, self.unknowns, self.summaries))
+
+    def _loc_and_scale(self, table: Table) -> Array:
+        X, opinions = self._opinions(table)
+        centre = _mix(opinions, self.weights)
+        scale = np.exp(self.log_scale.predict(_scale_features(X, opinions, centre)))
+        return np.array([self._smoothed(centre, table), scale])
 
     def _stairs(self, table: Table) -> Array:
         return _mix(self._opinions(table)[1], self.weights)
@@ -88,11 +94,14 @@ class Blend:
         }
 
 
-def _parts(table: Table, rows: int = 10_000) -> list[Table]:
-    """The table in pieces, which bounds the memory that prediction needs, and suits the cache."""
+def _in_parts(predict: Callable[[Table], Array], table: Table, rows: int = 10_000) -> Array:
+    """`predict` of the table in pieces, which bounds the memory needed, and suits the cache."""
     if rows_in(table) <= rows:
-        return [table]
-    return [take(table, slice(start, start + rows)) for start in range(0, rows_in(table), rows)]
+        return predict(table)
+    pieces = [slice(start, start + rows) for start in range(0, rows_in(table), rows)]
+    # Trees use all cores, and NumPy one. With two pieces under way, the others do not wait for it.
+    with ThreadPoolExecutor(2) as pool:
+        return np.hstack(list(pool.map(lambda piece: predict(take(table, piece)), pieces)))
 
 
 def _mix(opinions: Mapping[str, Array], weights: Mapping[str, float]) -> Array:

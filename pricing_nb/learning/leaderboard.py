@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from .rows import Rows
 from tqdm import tqdm
 
 from ..core.results import Result
@@ -20,7 +21,7 @@ from ..core.style import BLUE, GREY, figure, short
 from .folds import Split
 from .scores import coverage, crps, nll, rmse
 from .xngboost import Normal
-from .zoo import Contestant, Rows, centre_of, name_in
+from .zoo import Contestant, centre_of, name_in
 
 LEVEL = 0.9
 

@@ -53,7 +53,7 @@ def search(
         dimensions,
         # Given only the name "GP", scikit-optimize 0.10 fails on scikit-learn 1.10.
         cook_estimator("GP", space=dimensions, random_state=seed),
-        n_initial_points=min(5, trials),
+        n_initial_points=min(5, (trials + 1) // 2),
         acq_func="EI",
         acq_optimizer="sampling",
         acq_optimizer_kwargs={"n_points": 2000},

@@ -18,8 +18,9 @@ from ..core.errors import PricingError, counted
 from ..core.results import Result
 from ..core.style import BLUE, GREY, figure
 from .folds import Split
+from .rows import Rows
 from .search import Settings, defaults_of, search
-from .zoo import ZOO, Rows, centre_of, name_in
+from .zoo import ZOO, centre_of, name_in
 
 # %% ../../nbs/learning/tuning.ipynb #e2643ba2
 @dataclass(repr=False, eq=False)
@@ -46,7 +47,10 @@ class Tuning(Result):
             axes.legend(frameon=False)
         return axes
 
-# %% ../../nbs/learning/tuning.ipynb #c8f264fd
+# %% ../../nbs/learning/tuning.ipynb #f32e273d
+_LONG_SEARCH = 10  # trials
+
+
 def tune_model(
     rows: Rows,
     model: str,
@@ -61,9 +65,8 @@ def tune_model(
     if trials < 1 or (seconds is not None and seconds <= 0):
         raise PricingError("Tuning needs at least one trial, and more than zero seconds.")
     contestant, (searched, untouched) = ZOO[model], (rows.take(part) for part in split)
-    folds = [
-        (searched.take(learn), searched.take(held)) for learn, held in searched.splits(3, seed)
-    ]
+    splits = searched.splits(3, seed)[: 1 if trials < _LONG_SEARCH else None]
+    folds = [(searched.take(learn), searched.take(held)) for learn, held in splits]
 
     def squared_errors(settings: Settings, learn: Rows, held: Rows) -> np.ndarray:
         predicted = contestant.fitted(learn, seed, settings).predict(held.X)
@@ -80,7 +83,8 @@ def tune_model(
         tqdm(searching, f"Tuning {model}", trials, leave=False, disable=not progress, unit="trial")
     )
     defaults, best = defaults_of(contestant.space), min(tried, key=lambda trial: trial[1])[0]
-    before, after = (squared_errors(settings, searched, untouched) for settings in (defaults, best))
+    before = squared_errors(defaults, searched, untouched)
+    after = before if best == defaults else squared_errors(best, searched, untouched)
 
     return Tuning(
         pd.DataFrame(

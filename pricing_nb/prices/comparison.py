@@ -12,15 +12,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from ..learning.rows import Rows
 from scipy.special import ndtri
 
 from ..core.errors import PricingError, counted
+from ..learning.folds import Split
 from ..learning.intervals import rows_needed
 from ..learning.leaderboard import LEVEL, Leaderboard, leaderboard
 from ..learning.search import Settings
 from ..learning.tuning import Tuning, tune_model
 from ..learning.xngboost import Normal
-from ..learning.zoo import BASELINE, ZOO, Contestant, Fitted, Rows, name_in
+from ..learning.zoo import BASELINE, ZOO, Contestant, Fitted, name_in
 from .columns import Options
 from .items import Items, priced_items
 from .pricer import fit_pricer
@@ -66,30 +68,42 @@ def _sampled(items: Items, most: int, seed: int) -> tuple[Items, list[str]]:
             f"items, not {min(total, most)}. Add rows."
         )
     if total <= most:
-        return items, items.set_aside
+        return items, [*items.set_aside.values()]
     kept = np.sort(np.random.default_rng(seed).permutation(total)[:most])
     sample = replace(
         items, rows=items.rows.take(kept), times=None if items.times is None else items.times[kept]
     )
     return sample, [
-        *items.set_aside,
+        *items.set_aside.values(),
         f"On a random {most:,} of the {total:,} items. Models that learn from all of them do "
         "better.",
     ]
 
+# %% ../../nbs/prices/comparison.ipynb #1a13e710
+_ENOUGH_SCORED = 600
 
+
+def _enough_folds(items: Items, seed: int) -> list[Split]:
+    splits = items.splits(5, seed)
+    if items.times is not None:
+        return splits
+    scored = np.cumsum([items.rows.independent(held) for _, held in splits])
+    return splits[: max(2, 1 + int(scored.searchsorted(_ENOUGH_SCORED)))]  # a spread takes two
+
+# %% ../../nbs/prices/comparison.ipynb #36c5c0f9
 def compare_items(
     items: Items,
     models: str | Sequence[str],
-    folds: int,
+    folds: int | None,
     most_rows: int,
     seed: int = 0,
     progress: bool = True,
 ) -> Leaderboard:
-    if folds < 2:
+    """Without a number of `folds`, as many of five are scored as it takes."""
+    if folds is not None and folds < 2:
         raise PricingError(f"folds is {folds}, but must be at least 2.")
     items, notes = _sampled(items, most_rows, seed)
-    splits = items.splits(folds, seed)
+    splits = items.splits(folds, seed) if folds else _enough_folds(items, seed)
     board = leaderboard(items.rows, contestants(items, models), splits, seed, progress)
 
     actual = items.rows.y[np.concatenate([held for _, held in splits])]
@@ -98,6 +112,8 @@ def compare_items(
     board.held_out = items.unit * board.held_out.apply(np.exp)
     board.formats = {**board.formats, "typical miss": "{:.0%}".format}
     how = "later periods" if items.times is not None else "folds"
+    if items.times is None and len(actual) < len(items.rows.y):
+        how = f"of 5 {how}"
     if items.times is None and items.rows.groups is not None:
         how += f" that keep each {items.columns.group or 'set of near-copies'} whole"
     board.notes = [
@@ -136,7 +152,7 @@ def compare(
     y: Any,
     models: str | Sequence[str] = "all",
     *,
-    folds: int = 5,
+    folds: int | None = 5,
     most_rows: int = 10_000,
     random_state: int = 0,
     progress: bool = True,

@@ -16,7 +16,6 @@ from ..core.errors import PricingError
 from ..core.money import Money
 from ..core.results import Result
 from ..core.style import figure, money_axis, short
-from ..learning.dates import DAYS_A_YEAR
 from .age import AGE
 from .knowledge import Knowledge
 from ..tables.columns import find_column
@@ -94,10 +93,7 @@ class Terms:
 
 
 def most_to_pay(known: Knowledge, X: Any, terms: Terms, level: float) -> Result:
-    frame = known.frame(X)
-    if known.columns.age and AGE in frame:
-        frame = frame.assign(**{AGE: frame[AGE] + terms.days * 12 / DAYS_A_YEAR})
-    quotes, money = known.quote(frame, level), known.money
+    quotes, money = known.quote(X, level, terms.days), known.money
     table = pd.DataFrame(
         {
             "sale price": quotes["price"] * (1 - terms.asking_gap),

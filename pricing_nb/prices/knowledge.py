@@ -17,17 +17,17 @@ import pandas as pd
 from ..core.errors import PricingError
 from ..core.money import Money
 from ..learning.categories import Array
+from ..learning.dates import DAYS_A_YEAR
 from ..learning.encoding import Table
 from ..learning.folds import forward_splits
 from ..learning.intervals import Calibration
 from ..learning.scores import rmse
 from ..learning.storage import schema_with
 from ..learning.xngboost import Normal
-from .age import Age
-from .columns import Columns
+from .age import AGE, Age
+from .columns import Columns, unreadable_rows
 from .items import FEWEST_ITEMS, Items
 from .pricer import Familiar, Pricer, fit_pricer, joined, notes_on
-from ..tables.reading import Reading
 
 # %% ../../nbs/prices/knowledge.ipynb #80a1fc61
 @dataclass
@@ -90,9 +90,18 @@ class Knowledge:
             "high": self.in_money(high),
         }
 
-    def quote(self, frame: pd.DataFrame, level: float) -> pd.DataFrame:
+    def quote(self, X: Any, level: float, days: float = 0) -> pd.DataFrame:
+        """Quotes for raw rows. Where the model knows their age, they are `days` older first."""
+        frame = self.frame(X)
+        notes = [
+            (rows, f"{name} could not be read, and counts as blank.")
+            for name, rows in unreadable_rows(X, frame).items()
+        ]
+        if days and self.columns.age and AGE in frame:
+            frame = frame.assign(**{AGE: frame[AGE] + days * 12 / DAYS_A_YEAR})
         table = self.pricer.encode(frame)
-        notes = [*_unreadable(frame), *notes_on(self.pricer, table)]
+        lacking = self.pricer.blend.lacking(table)
+        notes += notes_on(self.pricer, table, lacking)
         if not any(seen.weight > 1e-6 for seen in self.pricer.blend.unknowns.values()):
             notes.append(
                 (
@@ -100,7 +109,7 @@ class Knowledge:
                     "No column tells the priced items apart, so this is their usual price.",
                 )
             )
-        ranges = self.ranges(self.pricer.distribution(table), level)
+        ranges = self.ranges(self.pricer.distribution(table, lacking), level)
         return pd.DataFrame(ranges | {"note": joined(notes, len(frame))}, index=frame.index)
 
     def priced(self) -> PricedRows:
@@ -117,15 +126,6 @@ class Knowledge:
 
     def without_rows(self) -> Self:
         return replace(self, rows=None)
-
-
-def _unreadable(frame: pd.DataFrame) -> list[tuple[Array, str]]:
-    """An unreadable cell is a gap to the model, but not to the seller who filled it in."""
-    return [
-        (frame.index.isin(cells["labels"]), f"{name} could not be read, and counts as blank.")
-        for name, cells in Reading.of(frame).unreadable.items()
-        if name in frame
-    ]
 
 
 SCHEMA = schema_with(Age, Columns, Familiar, Knowledge, PricedRows, Pricer)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from ..learning.rows import Rows
 
 from ..learning.attribution import pick_references
 from ..learning.blend import Blend, HeldOut, fit_blend
@@ -20,9 +21,7 @@ from ..learning.dates import date_of
 from ..learning.encoding import Encoder, Table, encode, learn_encoders, take
 from ..learning.intervals import Calibration
 from ..learning.spans import Span
-from ..learning.unknowns import is_unknown
 from ..learning.xngboost import Normal
-from ..learning.zoo import Rows
 
 # %% ../../nbs/prices/pricer.ipynb #2d3310c0
 @dataclass
@@ -58,8 +57,8 @@ class Pricer:
             loc[rows] = self.familiar.blend.centre(take(table, rows))
         return loc
 
-    def distribution(self, table: Table) -> Normal:
-        predicted = self.blend.predict(table)
+    def distribution(self, table: Table, lacking: dict[str, Array] | None = None) -> Normal:
+        predicted = self.blend.predict(table, lacking)
         if self.familiar and len(rows := self.familiar.rows(table)):
             known = self.familiar.blend.predict(take(table, rows))
             predicted.loc[rows], predicted.scale[rows] = (
@@ -93,12 +92,13 @@ def fit_pricer(
     return pricer, held_out
 
 # %% ../../nbs/prices/pricer.ipynb #7fb78eac
-def notes_on(pricer: Pricer, table: Table) -> Iterator[tuple[Array, str]]:
+def notes_on(
+    pricer: Pricer, table: Table, lacking: dict[str, Array]
+) -> Iterator[tuple[Array, str]]:
     """Pairs of a mask of rows and the sentence that applies to them."""
     summaries = pricer.blend.summaries
     for name, encoder in pricer.encoders.items():
-        column, seen = table[name], pricer.blend.unknowns[name]
-        unknown = is_unknown(name, column, seen, summaries)
+        column, seen, unknown = table[name], pricer.blend.unknowns[name], lacking[name]
         blank = column.keys == BLANK if column.labelled else np.isnan(column.numbers[:, 0])
         if column.labelled or not seen.stretch:  # gaps that are common in training need no note
             yield unknown & blank, f"{name} is blank, so the range is wider."
