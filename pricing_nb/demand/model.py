@@ -12,7 +12,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from .prior import ShopPrior
 from sklearn.base import BaseEstimator
 
 from ..core.archive import write_archive
@@ -21,8 +20,10 @@ from . import saving
 from .fitting import fit_demand, fit_prior
 from .forecasting import MOST_YEARS, predict
 from .history import history_of, typed_number
+from .keeping import kept_fit
 from .learned import Learned
 from .outlook import Outlook
+from .prior import ShopPrior
 from .seasons import YEAR
 from .terms import Design, terms_of
 from .views import CANNOT_TELL, Curve, curve_of, elasticity_table
@@ -51,6 +52,15 @@ class DemandModel(BaseEstimator):
         design = self._design(sales)
         self.learned_ = Learned(design.history, fit_demand(design, prior))
         return self
+
+    def updated(self, sales: pd.DataFrame) -> "DemandModel":
+        """A model of these later `sales` that keeps this one's responses to prices and promotions.
+
+        Its products, prices, levels and seasons are those of `sales`.
+        """
+        design, later = self._design(sales), DemandModel(**self.get_params())
+        later.learned_ = Learned(design.history, kept_fit(self._learned, design))
+        return later
 
     def shop_prior(self, sales: pd.DataFrame) -> ShopPrior:
         """What these sales, or a sample of them, teach about any part of the shop."""

@@ -16,9 +16,6 @@ from ..learning.categories import Array
 from ..learning.pooling import Posterior, Spread, Spreads, covariance_of
 
 # %% ../../nbs/demand/prior.ipynb #f66b0b90
-_EACH_GROUPS_OWN = ("wave", "rival", "ritual", "driver")
-
-
 @dataclass(frozen=True)
 class ShopPrior:
     """The shop's coefficients, with three covariances: their own, and of what varies about them."""
@@ -30,8 +27,7 @@ class ShopPrior:
 
     @classmethod
     def of(cls, terms: Terms, assumed: Array, posterior: Posterior) -> "ShopPrior":
-        names = list(terms.priors)
-        shared = [name for name in names if not name.startswith(_EACH_GROUPS_OWN)]
+        names, shared = list(terms.priors), terms.response_terms
 
         def labelled(covariance: Array) -> pd.DataFrame:
             labels = names[: len(covariance)]

@@ -7,6 +7,7 @@ __all__ = ['DIPS', 'TAPER_SLOPE', 'Prior', 'Terms', 'terms_of', 'offers_of', 'lo
            'pressure', 'Design', 'remembered']
 
 # %% ../../nbs/demand/terms.ipynb #9fd1177b
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -108,8 +109,18 @@ class Terms:
         ]
 
     @property
+    def response_terms(self) -> list[str]:
+        """Those that mean the same in any history. The rest go by its dates, ranks and scales."""
+        own = ("wave", "rival", "ritual", "driver")
+        return [name for name in self.priors if not name.startswith(own)]
+
+    @property
     def leading(self) -> int:
         return sum(prior.product > 0 for prior in self.priors.values())
+
+    def places(self, names: Iterable[str]) -> Array:
+        """The columns of these terms."""
+        return np.array([list(self.priors).index(name) for name in names])
 
     def of_promotion(self, discount: Any, offer: Any, drivers: Any) -> dict[str, Any]:
         """The columns that make up a promotion. A driver that is not given is zero."""

@@ -45,6 +45,15 @@ class Spreads:
     group: list[Spread]
     member: list[Spread]
 
+    def without(self, fixed: Array) -> "Spreads":
+        """These spreads, with nothing left to vary in the coefficients at the places `fixed`."""
+
+        def narrowed(spread: Spread) -> Spread:
+            free = ~np.isin(np.arange(len(spread.pattern)), fixed)
+            return replace(spread, pattern=spread.pattern * np.outer(free, free))
+
+        return Spreads(*([narrowed(each) for each in level] for level in vars(self).values()))
+
 # %% ../../nbs/learning/pooling.ipynb #d838055c
 @dataclass(frozen=True)
 class Evidence:

@@ -56,10 +56,8 @@ class DemandStudy(SalesStudy):
     def memory(self) -> Result | None:
         return _or_why_not(lambda: price_memory(self.sales)) if self.settings.memory else None
 
-    @cached_property
-    def demand(self) -> DemandModel:
-        months = self.memory.months if isinstance(self.memory, PriceMemory) else 0
-        return DemandModel(memory=months).fit(self.sales)
+    def _unfitted(self) -> DemandModel:
+        return DemandModel(memory=self.memory.months if isinstance(self.memory, PriceMemory) else 0)
 
     @property
     def calendar(self) -> Calendar:

@@ -50,16 +50,20 @@ class SalesStudy:
             options["join"] = self.table_in(join)
         return read_sales(self.lines, **options)
 
+    def _unfitted(self) -> DemandModel:
+        return DemandModel()
+
     @cached_property
     def demand(self) -> DemandModel:
         if not self._given("model"):
-            return DemandModel().fit(self.sales)
+            return self._unfitted().fit(self.sales)
         if not isinstance(saved := load(self.settings.model), DemandModel):
             raise PricingError("model must name a model.pnb that the demand report saved.")
         if (last := saved.history_.date.max()) < self.sales.date.max():
             raise PricingError(
                 f"The saved model ends on {last:%Y-%m-%d}, before the sales do, so it does not "
-                "know today's prices. Leave model out, or run the demand report again."
+                "know today's prices. Leave model out, or run the demand report again. To keep "
+                "a model from run to run, set refit_after in settings.ini."
             )
         return saved
 

@@ -1,4 +1,3 @@
-import os
 import traceback
 
 import pandas as pd
@@ -11,46 +10,39 @@ from pricing_nb.tables.sources import PASSWORD_VARIABLE
 TABLE = 'Price "list"; 1'
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
-def database(request, tmp_path, monkeypatch):
-    source = url = f"sqlite:///{tmp_path}/shop.db"
-    if request.param == "postgresql":
-        if not (source := os.environ.get("PRICING_NB_TEST_POSTGRES")):
-            pytest.skip("no PostgreSQL server: .ci/run starts one")
-        monkeypatch.setenv(PASSWORD_VARIABLE, password := os.environ["PRICING_NB_TEST_PASSWORD"])
-        url = sa.make_url(source).set(drivername="postgresql+psycopg", password=password)
+@pytest.fixture
+def address(database):
+    source, engine = database
     rows = pd.DataFrame({"sku": range(25_000), "price": 1.299, "day": pd.Timestamp("2024-03-02")})
-    engine = sa.create_engine(url)
     rows.to_sql(TABLE, engine, index=False, if_exists="replace", dtype={"price": sa.Numeric(8, 3)})
-    engine.dispose()
     return source
 
 
-def test_tables_and_queries(database):
-    frame = pn.read_table(database, table=TABLE.lower())
+def test_tables_and_queries(address):
+    frame = pn.read_table(address, table=TABLE.lower())
     assert len(frame) == 25_000
     assert frame.iloc[7].tolist() == ["7", 1.299, pd.Timestamp("2024-03-02")]
     query = 'select * from "Price ""list""; 1" where sku < :most and day > :since'
-    assert len(pn.read_table(database, query=query, params="most=3; since=2024-01-01")) == 3
+    assert len(pn.read_table(address, query=query, params="most=3; since=2024-01-01")) == 3
     assert (
-        pn.read_table(database, query="select :a as name", params={"a": "x'; --"}).name[0]
+        pn.read_table(address, query="select :a as name", params={"a": "x'; --"}).name[0]
         == "x'; --"
     )
     with pytest.raises(pn.PricingError, match="no table 'prices'"):
-        pn.read_table(database, table="prices")
+        pn.read_table(address, table="prices")
 
 
-def test_reading_changes_nothing(database):
+def test_reading_changes_nothing(address):
     with pytest.raises(pn.PricingError, match="Cannot read"):
-        pn.read_table(database, query='delete from "Price ""list""; 1" returning *')
-    assert len(pn.read_table(database, table=TABLE)) == 25_000
+        pn.read_table(address, query='delete from "Price ""list""; 1" returning *')
+    assert len(pn.read_table(address, table=TABLE)) == 25_000
 
 
 @pytest.mark.parametrize("database", ["postgresql"], indirect=True)
-def test_a_wrong_password_is_not_shown(database, monkeypatch):
+def test_a_wrong_password_is_not_shown(address, monkeypatch):
     monkeypatch.setenv(PASSWORD_VARIABLE, wrong := "not-the-one")
     with pytest.raises(pn.PricingError, match=PASSWORD_VARIABLE) as refused:
-        pn.read_table(database, table=TABLE)
+        pn.read_table(address, table=TABLE)
     assert wrong not in "".join(traceback.format_exception(refused.value))
 
 
