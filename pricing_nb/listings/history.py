@@ -14,12 +14,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from ..tables.lines import typed_lines, typed_table
 
 from ..core.errors import PricingError, counted, listed, unknown_name
 from .columns import SEASON
 from .similar import YEAR, from_similar, likeness, season_factors
 from ..tables.columns import find_column
+from ..tables.lines import typed_lines, typed_table
 from ..tables.names import entries_in, matching, plain
 from ..tables.orders import Ledger, charges, sold_lines
 from ..tables.reading import Reading, source_of

@@ -10,8 +10,11 @@ import json
 import zipfile
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from ..core.errors import PricingError, counted
 from ..core.files import whole_file
@@ -25,13 +28,22 @@ FORMAT = 1
 _ABOUT = "refit.json"
 
 
+def _fingerprint(sales: pd.DataFrame) -> str:
+    return sha256(pd.util.hash_pandas_object(sales).to_numpy().tobytes()).hexdigest()
+
+
 @dataclass(frozen=True)
 class _Kept:
     model: DemandModel
     fitted: str
     recipe: str  # stands for the settings that say what the sales are
-    tested_until: str = ""  # the end of the sales at its last contest
+    sales: str  # stands for the sales that it was fitted on
+    tested_until: str  # the end of the sales at its last contest
     contest: dict[str, Any] = field(default_factory=dict)
+
+    def knowing(self, sales: pd.DataFrame) -> DemandModel:
+        """With nothing new it is the very same model, and so leads to the very same decisions."""
+        return self.model if _fingerprint(sales) == self.sales else self.model.updated(sales)
 
     def save(self, path: Path) -> None:
         about = {name: each for name, each in vars(self).items() if name != "model"}
@@ -66,14 +78,15 @@ def refit(study: SalesStudy, folder: Path, recipe: str, days: int, today: date) 
     """A model that knows the study's sales. One that is `days` old is due for a refit."""
     latest, former = folder / "model.pnb", folder / "former-model.pnb"
     kept, end = _opened(latest, recipe), f"{study.sales.date.max():%Y-%m-%d}"
+    facts = str(today), recipe, _fingerprint(study.sales), end
     if not kept or end < kept.tested_until:
         former.unlink(missing_ok=True)
-        (kept := _Kept(study.demand, str(today), recipe, end)).save(latest)
+        (kept := _Kept(study.demand, *facts)).save(latest)
         return _outcome("first", kept, kept.model)
     if 0 <= (today - date.fromisoformat(kept.fitted)).days < days:
-        return _outcome("young", kept, kept.model.updated(study.sales))
+        return _outcome("young", kept, kept.knowing(study.sales))
     if end == kept.tested_until:
-        return _outcome("waiting", kept, kept.model.updated(study.sales))
+        return _outcome("waiting", kept, kept.knowing(study.sales))
 
     new, rival = study.demand, kept
     if periods_since(kept.model, new) < 2:
@@ -86,9 +99,9 @@ def refit(study: SalesStudy, folder: Path, recipe: str, days: int, today: date) 
         scores = {"winner": "new", "not_held": str(error)}
     if scores["winner"] == "earlier":
         (kept := replace(rival, tested_until=end, contest=scores)).save(latest)
-        return _outcome("kept", kept, kept.model.updated(study.sales))
+        return _outcome("kept", kept, kept.knowing(study.sales))
     kept.save(former)
-    (kept := _Kept(new, str(today), recipe, end, scores)).save(latest)
+    (kept := _Kept(new, *facts, scores)).save(latest)
     return _outcome("replaced", kept, new)
 
 # %% ../../nbs/workbook/refits.ipynb #ace33981

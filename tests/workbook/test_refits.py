@@ -81,7 +81,9 @@ def test_a_worse_model_is_turned_down_until_the_data_is_mended(run):
 
 def test_with_weekly_refits_a_bad_model_meets_the_one_before_the_last(run):
     first = run(46, 7)
-    assert run(47, 7).record["verdict"] == "replaced"
+    replaced, repeated = run(47, 7), run(47, 7)
+    assert replaced.record["verdict"] == "replaced"
+    assert (repeated.model.outlook().base == replaced.model.outlook().base).all()
     outcome = run(48, 7, scrambled(SALES, 47))
     assert (outcome.record["verdict"], outcome.record["fitted"]) == ("kept", first.record["fitted"])
 
