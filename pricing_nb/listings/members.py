@@ -66,7 +66,10 @@ class Multiplicative:
 
 
 def log_linear(terms: Any, y: Array, penalty: float, weights: Array | None = None) -> Any:
-    model = TweedieRegressor(power=POWER, alpha=penalty, solver="newton-cholesky", tol=1e-3)
+    # Both reach the same weights. With few rows a term, Newton's time goes into its square matrix.
+    few_rows = len(y) < 10 * terms.shape[1]
+    solver, tolerance = ("lbfgs", 1e-5) if few_rows else ("newton-cholesky", 1e-3)
+    model = TweedieRegressor(power=POWER, alpha=penalty, solver=solver, tol=tolerance, max_iter=500)
     with warnings.catch_warnings():
         # A poor fit gets little say in the blend.
         warnings.simplefilter("ignore", ConvergenceWarning)
