@@ -67,12 +67,15 @@ class ListingScorer(BaseEstimator):
         self.expectation_ = learn_expectation(listings, self.random_state)
         return self
 
-    @property
-    def _known(self) -> Expectation:
+    def _check_fitted(self) -> None:
         if not hasattr(self, "expectation_"):
             raise UnfittedError(
                 "This ListingScorer has learned nothing yet. Call fit(X, gmv) first."
             )
+
+    @property
+    def _known(self) -> Expectation:
+        self._check_fitted()
         return self.expectation_
 
     @property
@@ -120,7 +123,8 @@ class ListingScorer(BaseEstimator):
     ) -> Path:
         """Score Parquet files of any length into `out`, beside the identifiers or else `keep`."""
         kept = None if keep is None else [keep] if isinstance(keep, str) else list(keep)
-        return bulk.score_file(self._known, source, out, kept)
+        self._check_fitted()
+        return bulk.score_file(self, source, out, kept)
 
     def save(self, path: str | Path) -> None:
         """Write one file for `pn.load`."""

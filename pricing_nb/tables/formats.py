@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Formats', 'stated_formats', 'decimal_option', 'order_option', 'Column', 'truth_of', 'first_look', 'completed',
-           'settled', 'week_or_month', 'agreed']
+           'settled', 'week_or_month', 'agreed', 'needs_other_cells']
 
 # %% ../../nbs/tables/formats.ipynb #93240ed0
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -33,6 +33,7 @@ from pricing_nb.tables.numbers import (
     describe_numbers,
     doubtful,
     implied_mark,
+    marks_shown,
     parse_numbers,
     tally,
 )
@@ -278,3 +279,17 @@ def agreed(formats: Iterable[Format]) -> Format:
     formats = list(formats)
     shown = {key: {form[key] for form in formats if key in form} for key in ("decimal", "order")}
     return {key: values.pop() for key, values in shown.items() if len(values) == 1}
+
+# %% ../../nbs/tables/formats.ipynb #b8db0e42
+def needs_other_cells(column: Column, form: Format) -> str | None:
+    """A cell that the number or date format `form` leaves open, or that casts doubt on it."""
+    examples = column.shapes.examples
+    if form["kind"] == "date":
+        swappable = (t for t in examples if (s := spelling_of(t)) and "a" in s.spans)
+        return None if "order" in form else next(swappable, None)
+    if "decimal" not in form:
+        return next(iter(doubtful(column.shapes)), None)
+    others = set(marks_shown(column.shapes)) - {form["decimal"]}
+    return next(
+        (t for t in examples if (a := amount_of(t)) and a.marks in others and not a.stored), None
+    )

@@ -6,6 +6,7 @@ import pytest
 from sklearn.base import clone
 
 import pricing_nb as pn
+from pricing_nb.listings.bulk import score_frame
 from pricing_nb.listings import bulk
 
 
@@ -164,6 +165,26 @@ def test_a_file_is_scored_in_pieces(items, scorer, tmp_path, monkeypatch):
     assert pd.read_parquet(
         scorer.score_file(tmp_path / "none.parquet", tmp_path / "out.parquet")
     ).empty
+
+
+def test_a_score_does_not_depend_on_the_rest_of_its_batch(items, scorer):
+    rows = items[:12].astype({"price": str, "views": float, "boosted": object})
+    rows.loc[0, ["price", "title"]] = ["１２.５", "Cafe\u0301 board"]
+    rows.loc[1, ["price", "views", "boosted", "category"]] = ["POA", np.nan, None, None]
+    rows.loc[2, ["cutoff", "title", "description"]] = [pd.NaT, None, None]
+    rows.loc[3, ["price", "category", "views"]] = ["€1,299.50", "Never seen", 1e9]
+    together = score_frame(scorer, rows)
+    alone = pd.concat(score_frame(scorer, rows.loc[[row]]) for row in rows.index)
+    assert list(together) == ["listing", "expected_gmv"] and together["expected_gmv"].notna().all()
+    pd.testing.assert_frame_equal(alone, together, rtol=1e-12, atol=0)
+
+
+@pytest.mark.parametrize(
+    "cells", [{"price": ["1,299", "12,5"]}, {"cutoff": ["2/3/2025", "13/3/2025"]}]
+)
+def test_a_cell_that_only_its_batch_could_settle_is_refused(items, scorer, cells):
+    with pytest.raises(pn.PricingError, match="Store the column as"):
+        score_frame(scorer, items[:2].assign(**cells))
 
 
 def test_a_failed_file_leaves_nothing(items, scorer, tmp_path):
