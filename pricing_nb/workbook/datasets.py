@@ -7,46 +7,18 @@ __all__ = ['SIMULATED', 'PUBLIC', 'DATA_VARIABLE', 'PUBLIC_SETS', 'Public', 'fet
 
 # %% ../../nbs/workbook/datasets.ipynb #075e9278
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from ..core.errors import PricingError, unknown_name
-from ..simulation.catalogue import simulate_catalogue
-from ..simulation.exports import simulate_export
-from ..simulation.listings import simulate_listing_orders, simulate_listings
-from ..simulation.shop import simulate_shop
-from ..simulation.used import simulate_used_bikes
-from ..tables.read import read_table
-from ..tables.reading import Reading
+
+if TYPE_CHECKING:  # the runner only locates sources, and should not wait for pandas
+    import pandas as pd
 
 SIMULATED, PUBLIC = "simulated:", "public:"
 DATA_VARIABLE = "PRICING_NB_DATA"
-
-# %% ../../nbs/workbook/datasets.ipynb #62b96524
-_SIMULATIONS: dict[str, Callable[[], pd.DataFrame]] = {
-    "catalogue": lambda: simulate_catalogue(1700).items[:1500],
-    "new-products": lambda: simulate_catalogue(1700).items[1500:].drop(columns="price"),
-    "bikes": lambda: simulate_used_bikes(1240).items[:1200],
-    "trade-ins": lambda: simulate_used_bikes(1240).items[1200:].drop(columns="price"),
-    "sales": lambda: simulate_shop().sales,
-    "shopify-export": lambda: simulate_export(simulate_shop().shelf),
-    "listings": lambda: simulate_listings().items[:4800],
-    "candidates": lambda: simulate_listings().items[4800:].drop(columns="gmv"),
-    "listing-orders": simulate_listing_orders,
-}
-
-
-def _simulated(name: str) -> pd.DataFrame:
-    if name not in _SIMULATIONS:
-        raise unknown_name("simulated data set", name, _SIMULATIONS)
-    return Reading(source=f"the simulated {name}").attach(
-        _SIMULATIONS[name]().reset_index(drop=True)
-    )
 
 # %% ../../nbs/workbook/datasets.ipynb #c2d7ee17
 @dataclass(frozen=True)
@@ -171,10 +143,17 @@ def fetch(pattern: str) -> Path:
     return cache / pattern
 
 # %% ../../nbs/workbook/datasets.ipynb #64dd058e
-def read_source(source: str, **options: Any) -> pd.DataFrame:
-    """Like `read_table`, but also for `simulated:NAME` and `public:FILE`."""
+def read_source(source: "str | pd.DataFrame", **options: Any) -> "pd.DataFrame":
+    """Like `read_table`, but also for `simulated:NAME`, `public:FILE` and one group's rows."""
+    from pricing_nb.tables.columns import type_columns
+    from pricing_nb.tables.read import read_table
+
+    if not isinstance(source, str):
+        return type_columns(source, **options)
     if source.startswith(SIMULATED):
-        return _simulated(source.removeprefix(SIMULATED))
+        from pricing_nb.workbook.simulations import simulated
+
+        return simulated(source.removeprefix(SIMULATED))
     return read_table(
         fetch(source.removeprefix(PUBLIC)) if source.startswith(PUBLIC) else source, **options
     )

@@ -10,13 +10,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 FINDINGS = "findings.json"
 
 
 def save_findings(out: Path, headline: Sequence[str], scores: Mapping[str, Any]) -> None:
     """`scores` may hold tables, which become lists of rows. What is not a number becomes null."""
+    import pandas as pd  # the runner needs only the file's name
+
     plain = {
         name: each.to_dict("records") if isinstance(each, pd.DataFrame) else each
         for name, each in scores.items()
