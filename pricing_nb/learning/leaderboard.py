@@ -13,12 +13,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .rows import Rows
 from tqdm import tqdm
 
 from ..core.results import Result
 from ..core.style import BLUE, GREY, figure, short
 from .folds import Split
+from .rows import Rows
 from .scores import coverage, crps, nll, rmse
 from .xngboost import Normal
 from .zoo import Contestant, centre_of, name_in

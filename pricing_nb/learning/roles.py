@@ -11,9 +11,9 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from ..core.words import header_words
 
 from ..core.errors import unknown_name
+from ..core.words import header_words
 from .categories import labels_of
 
 ROLES = ("category", "text", "number", "date", "identifier", "ignore")

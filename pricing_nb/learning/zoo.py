@@ -14,12 +14,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .rows import Rows
 
 from ..core.errors import unknown_name
 from . import rivals
 from .categories import Array, keys_of
 from .features import PaperFeatures
+from .rows import Rows
 from .search import Between, Settings, Space, defaults_of
 from .xngboost import Normal
 

@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from ..learning.rows import Rows
 from scipy.special import ndtri
 
 from ..core.errors import PricingError, counted
 from ..learning.folds import Split
 from ..learning.intervals import rows_needed
 from ..learning.leaderboard import LEVEL, Leaderboard, leaderboard
+from ..learning.rows import Rows
 from ..learning.search import Settings
 from ..learning.tuning import Tuning, tune_model
 from ..learning.xngboost import Normal

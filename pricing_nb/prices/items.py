@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from ..learning.rows import Rows
 
 from ..core.errors import PricingError, counted
 from ..core.money import Money
 from ..learning.categories import BLANK, Array, combine, keys_of
 from ..learning.dates import days_of
 from ..learning.folds import Split, first_copies, forward_splits, row_keys
+from ..learning.rows import Rows
 from ..learning.variants import near_copies, product_column
 from .columns import Columns, Options, learn_columns
 from pricing_nb.tables.columns import (

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from ..learning.rows import Rows
 
 from ..learning.attribution import pick_references
 from ..learning.blend import Blend, HeldOut, fit_blend
@@ -20,6 +19,7 @@ from ..learning.categories import BLANK, Array
 from ..learning.dates import date_of
 from ..learning.encoding import Encoder, Table, encode, learn_encoders, take
 from ..learning.intervals import Calibration
+from ..learning.rows import Rows
 from ..learning.spans import Span
 from ..learning.xngboost import Normal
 
