@@ -6,8 +6,8 @@ import pytest
 from sklearn.base import clone
 
 import pricing_nb as pn
-from pricing_nb.listings.bulk import score_frame
 from pricing_nb.listings import bulk
+from pricing_nb.listings.bulk import score_frame
 
 
 def test_the_three_failures_of_the_old_formula():
