@@ -162,7 +162,7 @@ class Backtest(Result):
         across = len(self.table) if len(self.table) < 5 else min(-(-len(self.table) // 2), 5)
         down = -(-len(self.table) // across)
         grid = {"ncols": across, "nrows": down, "sharex": True, "sharey": True, "squeeze": False}
-        with figure(9, 0.8 + 2 * down, **grid) as panels:
+        with figure(8, 0.8 + 1.8 * down, **grid) as panels:
             for axes, name in zip(panels.flat, self.table.model, strict=False):
                 axes.axvspan(seen.min(), seen.max(), color=ORANGE, alpha=0.12)
                 axes.plot(lines, color=GREY, lw=0.6, alpha=0.6)
@@ -205,7 +205,7 @@ def backtest_demand(
     table = score_table(done).sort_values("wape", kind="stable", ignore_index=True)
     reading = (
         f"Scored on {len(done.forecasts) // len(chosen):,} rows in stock. WAPE is units missed "
-        f"over units sold; coverage is of {100 * level:g}% ranges; seconds are of CPU."
+        f"over units sold. Ranges should hold {100 * level:g}% of sales. Seconds are of CPU."
     )
     notes = [*sample.notes, *notes, reading]
     return Backtest(

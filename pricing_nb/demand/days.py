@@ -16,9 +16,9 @@ from .history import Calendar, History
 from .origins import Course
 from .regular import regular_prices
 from ..tables.limits import check_shape
+from ..tables.lines import typed_lines
 from ..tables.orders import Ledger, sold_lines
 from ..tables.roles import Columns, find_roles
-from ..tables.sales import typed_lines
 from ..tables.weeks import monday_of, week_of
 
 # %% ../../nbs/demand/days.ipynb #f7553491

@@ -39,7 +39,7 @@ def plot_history(learned: Learned, products: list[Any]) -> Any:
         "squeeze": False,
         "height_ratios": [2, 1],
     }
-    with figure(9, 3.8, **grid) as panels:
+    with figure(8, 3.6, **grid) as panels:
         for (above, below), product in zip(panels.T, products, strict=True):
             own = rows[rows["product"] == product].groupby("date")
             above.plot(own.units.sum(), linewidth=1)
@@ -64,7 +64,10 @@ def plot_totals(learned: Learned, forecast: pd.DataFrame) -> Any:
         axes.plot(sold.tail(learned.history.calendar.count(400)), color=GREY, label="sold")
         axes.plot(expected, "o-", markersize=3, color=BLUE, label="expected")
         axes.set(title=f"Units a {learned.history.calendar.unit}", ylim=(0, None))
-        axes.legend()
+        axes.legend(
+            loc="lower left",
+            ncols=2,
+        )
         _date_axis(axes, 10)
     return axes
 
@@ -79,7 +82,7 @@ def plot_seasons(learned: Learned, most: int = 6) -> Any:
     across = min(len(largest), 3)
     down = -(-len(largest) // across)
     with figure(
-        9, 1 + 1.6 * down, nrows=down, ncols=across, sharex=True, sharey=True, squeeze=False
+        8, 1 + 1.6 * down, nrows=down, ncols=across, sharex=True, sharey=True, squeeze=False
     ) as panels:
         for axes, category in zip(panels.flat, largest, strict=False):
             axes.plot(when, np.expm1(seasons[category] - np.median(seasons[category])), linewidth=1)
@@ -89,6 +92,7 @@ def plot_seasons(learned: Learned, most: int = 6) -> Any:
             _date_axis(axes)
         for axes in panels.flat[len(largest) :]:
             axes.set_axis_off()
+        panels[0, 0].figure.get_layout_engine().set(wspace=0.08)  # or the years run together
         panels[0, 0].figure.suptitle(
             "Season and trend, with prices taken out", weight="bold", size=11, x=0.01, ha="left"
         )

@@ -55,6 +55,14 @@ class Fit:
     shared_noise: Array  # the variance that all stores share, and more with a promotion's effect
     noisiness: Array
 
+    @property
+    def any_category(self) -> Estimates:
+        """By category, with a last row for one that is new."""
+        return Estimates(
+            np.vstack([self.categories.mean, self.shop.mean]),
+            np.vstack([self.categories.variance, self.shop.variance + self.category_spread]),
+        )
+
 # %% ../../nbs/demand/fitting.ipynb #1f76b12c
 _LARGEST_MISS = 8  # standard deviations: a typing error should not set a level
 _TAILS = 6  # degrees of freedom of a product-week's luck

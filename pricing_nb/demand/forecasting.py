@@ -19,7 +19,7 @@ from .learned import Learned
 from .outlook import Outlook, bounded
 from .regular import regular_prices
 from .seasons import PATTERNS, YEAR
-from .terms import offers_of
+from .terms import along_curve, offers_of
 from ..learning.categories import Array
 
 # %% ../../nbs/demand/forecasting.ipynb #38838a55
@@ -95,6 +95,7 @@ class _Shelf:
     doubt: Array
     covariance: Array
     noisiness: Array
+    steepening: Array
 
 
 def _with_newcomers(
@@ -113,10 +114,9 @@ def _with_newcomers(
     category = np.where(product >= 0, learned.category[products.index][product], category)
     is_known = (product >= 0)[:, None]
 
-    usual = np.vstack([fit.categories.mean, fit.shop.mean])[category]
+    usual = fit.any_category.mean[category]
     coefficients = bounded(np.where(is_known, fit.products.mean[product], usual), fit.terms)
-    unsure = np.vstack([fit.categories.variance, fit.shop.variance + fit.category_spread])
-    unsure = unsure[category, : fit.terms.leading] + fit.product_spread
+    unsure = fit.any_category.variance[category, : fit.terms.leading] + fit.product_spread
     covariance = np.where(
         is_known[..., None], fit.covariance[product], unsure[..., None] * np.eye(fit.terms.leading)
     )
@@ -165,6 +165,7 @@ def _with_newcomers(
         np.vstack([known.doubt, doubt[:, None] + 0 * log_base + np.median(known.doubt, 0)]),
         np.concatenate([known.covariance, covariance]),
         np.append(known.noisiness, np.where(is_known[:, 0], fit.noisiness[product], 1)),
+        np.append(known.steepening, is_known[:, 0] * known.steepening[products.index][product]),
     )
 
 # %% ../../nbs/demand/forecasting.ipynb #4c6a5c35
@@ -193,10 +194,11 @@ def predict(learned: Learned, future: pd.DataFrame) -> Prediction:
     periods = np.arange(1, rows.period.max() + 1)
     usual = learned.usual_drivers(periods)
     shelf = _Shelf(
-        learned.outlook(len(periods), usual, []),
+        outlook := learned.outlook(len(periods), usual, []),
         learned.levels(periods)[1] + (0.4 * learned.surge[learned.category, None]) ** 2,
         fit.covariance[learned.product],
         fit.noisiness[learned.product],
+        outlook.steepening,
     )
     rows["row"] = _position(rows[keys], learned.shelf[keys])
     if (is_new := rows.row.to_numpy() < 0).any():
@@ -227,7 +229,10 @@ def predict(learned: Learned, future: pd.DataFrame) -> Prediction:
         .reset_index(drop=True),
         coefficients=outlook.coefficients.take(where[0]),
     )
-    price_effect = each.price_effect(regular)
+    climb = np.log(regular / each.shelf.current_price.to_numpy())
+    price_effect = along_curve(
+        each.coefficients.regular.to_numpy(), shelf.steepening[where[0]], climb
+    )
     promotion = each.promotion_effect(discount, offer, age, **given)[:, 0]
     effect = (
         price_effect + promotion + outlook.context(on_grid(price_effect), on_grid(promotion))[where]
@@ -246,7 +251,7 @@ def predict(learned: Learned, future: pd.DataFrame) -> Prediction:
     effect += sum(each.coefficients[name].to_numpy() * column for name, column in others.items())
 
     moves = others | terms.of_promotion(discount, offer, given)
-    moves["regular"] = np.log(regular / each.shelf.current_price.to_numpy())
+    moves["regular"] = climb
     used = [
         (place, moves[name])
         for place, name in enumerate(list(terms.priors)[: terms.leading])

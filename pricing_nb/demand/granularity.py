@@ -21,8 +21,9 @@ from .groups import grouped
 from .history import Calendar
 from .methods import median_of
 from .origins import SCORE_FORMATS, Course, Run, run, score_table
+from ..tables.lines import typed_table
 from ..tables.roles import Columns
-from ..tables.sales import read_sales, typed_table
+from ..tables.sales import read_sales
 from ..tables.sources import Source
 from ..tables.weeks import monday_of, week_of
 

@@ -36,10 +36,7 @@ def _relabelled(earlier: Learned, history: History) -> Fit:
         _labels(earlier.history, name).get_indexer(_labels(history, name))
         for name in ("product", "category")
     )
-    categories = Estimates(
-        np.vstack([fit.categories.mean, fit.shop.mean])[category],
-        np.vstack([fit.categories.variance, fit.shop.variance + fit.category_spread])[category],
-    )
+    categories = Estimates(fit.any_category.mean[category], fit.any_category.variance[category])
     own_category = history.category[np.unique(history.product, return_index=True)[1]]
     mean, variance = categories.mean[own_category], categories.variance[own_category]
     variance[:, :leading] += fit.product_spread

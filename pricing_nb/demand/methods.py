@@ -7,7 +7,7 @@ __all__ = ['Forecaster', 'driver_names', 'history_from', 'median_of', 'Method', 
 
 # %% ../../nbs/demand/methods.ipynb #bd934cbd
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Protocol, Self
 
@@ -87,6 +87,15 @@ class Method(ABC):
         """The next period's units at each regular price, summed over stores."""
         return curve_of(self, self._panel, product, prices)
 
+    def totals_at(self, plan: pd.DataFrame, prices: Iterable[float]) -> Iterator[float]:
+        """The plan's units at each regular price. It is laid out once, which takes the longest."""
+        panel, cells = self._panel.with_plan(plan.assign(price=1.0, regular_price=1.0))
+        for price in prices:
+            grids = {name: panel[name].copy() for name in ("price", "regular_price")}
+            grids["price"][cells] = grids["regular_price"][cells] = price
+            units = self._predict(replace(panel, grids=panel.grids | grids), cells, 0.9)["units"]
+            yield float(np.maximum(units, 0).sum())
+
 
 def series_of(panel: Panel, product: object) -> Array:
     names = panel.labels["product"].astype(str)
@@ -103,5 +112,12 @@ def curve_of(
     paid = panel["price"][series]
     steps = np.linspace(0.9 * paid.min(), 1.1 * paid.max(), 13) if prices is None else prices
     plan = panel.labels.iloc[series].assign(date=panel.calendar.dates(np.array([1]))[0])
-    units = [model.forecast(plan.assign(price=at, regular_price=at)).units.sum() for at in steps]
+    if not all(0 < at < np.inf for at in steps):
+        raise PricingError("prices must be numbers above zero.")
+    if isinstance(model, Method):
+        units = list(model.totals_at(plan, steps))
+    else:
+        units = [
+            model.forecast(plan.assign(price=at, regular_price=at)).units.sum() for at in steps
+        ]
     return pd.DataFrame({"price": steps, "units": units})

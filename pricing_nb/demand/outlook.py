@@ -20,6 +20,7 @@ from pricing_nb.demand.terms import (
     DIPS,
     TAPER_SLOPE,
     Terms,
+    along_curve,
     is_promoted,
     pressure,
     remembered,
@@ -43,10 +44,13 @@ _BOUNDS = {
 
 def bounded(coefficients: Array, terms: Terms) -> pd.DataFrame:
     ends = np.array([_BOUNDS.get(name, (-np.inf, np.inf)) for name in terms.priors])
-    table = pd.DataFrame(coefficients.clip(*ends.T), columns=list(terms.priors))
-    steepest = -table.discount / TAPER_SLOPE  # any more taper, and a deep discount would sell less
-    table["taper"] = table.taper.clip(-steepest / 2, 0.95 * steepest)
-    return table.assign(**{name: table[name].clip(-table.spill) for name in terms.rival_terms})
+    values = coefficients.clip(*ends.T)
+    at = dict(zip(terms.priors, values.T, strict=True))
+    steepest = -at["discount"] / TAPER_SLOPE  # any more taper, and a deep discount would sell less
+    at["taper"][:] = at["taper"].clip(-steepest / 2, 0.95 * steepest)
+    for name in terms.rival_terms:
+        at[name][:] = at[name].clip(-at["spill"])
+    return pd.DataFrame(values, columns=list(terms.priors))
 
 
 def _by_row(values: Any) -> Array:
@@ -74,7 +78,7 @@ class Outlook:
     def promotion_drivers(self) -> list[str]:
         return self.terms.promotion_drivers
 
-    @property
+    @cached_property
     def dip(self) -> Array:
         return self.coefficients[DIPS].to_numpy()
 
@@ -85,10 +89,26 @@ class Outlook:
     def _at(self, term: str) -> Array:
         return self._columns[term]
 
+    def _climb(self, price: Any) -> Array:
+        return np.asarray(np.log(_by_row(price) / self.shelf.current_price.to_numpy()[:, None]))
+
     def price_effect(self, price: Any) -> Array:
+        """Like `bent_effect`, if the elasticity stayed what it is at today's price."""
+        effect = self._at("regular") * self._climb(price)
+        return np.asarray(effect if np.ndim(price) == 2 else effect[:, 0])
+
+    @cached_property
+    def steepening(self) -> Array:
+        """By row: the elasticity grows with this power of the price. The fitted bend counts as far
+        as it stands out from its own error, and never beyond a straight line's."""
+        bend, elasticity = np.minimum(self._at("bend")[:, 0], -1e-9), self._at("regular")[:, 0]
+        doubt = self.errors[..., self.terms.places(["bend"])[0]].sum(0)
+        sure = np.maximum(1 - doubt / bend**2, 0)
+        return np.asarray(np.minimum(sure * bend / elasticity, 1 - elasticity))
+
+    def bent_effect(self, price: Any) -> Array:
         """The own effect of a regular price, in log units, shaped by row or by row and date."""
-        today = self.shelf.current_price.to_numpy()[:, None]
-        effect = self._at("regular") * np.log(_by_row(price) / today)
+        effect = along_curve(self._at("regular"), self.steepening[:, None], self._climb(price))
         return np.asarray(effect if np.ndim(price) == 2 else effect[:, 0])
 
     def promotion_effect(
@@ -109,11 +129,16 @@ class Outlook:
         return effect if np.ndim(discount) == 2 else effect + 0 * self.base
 
     @cached_property
-    def _markets(self) -> Any:
-        return summing(pd.factorize(self.shelf.market)[0])
+    def _markets(self) -> tuple[Array, Any]:
+        codes = pd.factorize(self.shelf.market)[0]
+        return codes, summing(codes)
+
+    def _market_totals(self, values: Array) -> Array:
+        codes, members = self._markets
+        return np.asarray((members @ values)[codes])
 
     def _others(self, values: Array) -> Array:
-        return np.asarray(self._markets.T @ (self._markets @ values) - values)
+        return np.asarray(self._market_totals(values) - values)
 
     def pressure(self, own: Array) -> Array:
         """Own effects as they weigh on the other products. A small one weighs as itself."""
@@ -171,7 +196,7 @@ class Outlook:
 
     def _remembered(self, log_prices: Array) -> Array:
         size = self.hidden["size"].to_numpy()[:, None] + 1e-9
-        level = self._markets.T @ ((self._markets @ (size * log_prices)) / (self._markets @ size))
+        level = self._market_totals(size * log_prices) / self._market_totals(size)
         return remembered(np.pad(level, [(0, 0), (1, 0)]), self.terms.memory)[:, 1:]
 
     def units_from(self, price_effect: Any = 0, promotion_effect: Any = 0) -> Array:
@@ -184,7 +209,7 @@ class Outlook:
         """Row × date: expected units at these regular prices and discounts."""
         discount = 0 if discount is None else discount
         promotion = self.promotion_effect(discount, offer, self.ages(discount, offer), **drivers)
-        return self.units_from(0 if price is None else self.price_effect(price), promotion)
+        return self.units_from(0 if price is None else self.bent_effect(price), promotion)
 
     def _drawn(self, count: int, seed: int, terms: int) -> Array:
         """Draw × row × term. What a product takes from its category or the shop, it shares."""

@@ -20,6 +20,7 @@ from ..core.results import Result
 from ..core.style import BLUE, GREY, ORANGE, figure, money_axis, short
 from .learned import Learned
 from .outlook import FLATTEST, Outlook
+from .terms import along_curve
 
 # %% ../../nbs/demand/views.ipynb #88f4b395
 CANNOT_TELL = (
@@ -90,7 +91,7 @@ class Curve(Result):
             "profit": table.profit / table.units,
         }
         amounts = {name: each for name, each in amounts.items() if table[name].notna().all()}
-        with figure(9, 2.9, ncols=len(amounts)) as panels:
+        with figure(8, 2.8, ncols=len(amounts)) as panels:
             for axes, (name, each) in zip(panels, amounts.items(), strict=True):
                 axes.fill_between(
                     table.price,
@@ -165,7 +166,8 @@ def curve_of(
 
     def by_store(change: float) -> Any:
         elasticity = np.minimum(shelf.elasticity.to_numpy() + change, FLATTEST)
-        return base * (price[:, None] / shelf.current_price.to_numpy()) ** elasticity
+        climb = np.log(price[:, None] / shelf.current_price.to_numpy())
+        return base * np.exp(along_curve(elasticity, outlook.steepening[shelf.index], climb))
 
     reach, units = norm.ppf((1 + level) / 2) * own.elasticity_sd, by_store(0)
     ends = np.sort([by_store(change).sum(1) for change in (-reach, 0, reach)], 0)

@@ -19,6 +19,7 @@ from ..core.results import Result, say
 from ..demand import eda
 from ..demand.backtest import OURS, Backtest
 from ..demand.eda import whole_percent
+from ..demand.terms import along_curve
 from ..demand.views import plot_elasticities
 from ..tables.reading import source_of
 from .datasets import origin_of
@@ -27,15 +28,24 @@ from .demand_study import DemandStudy
 Section = Iterator[Any]  # results and figures, in the order to show them
 
 # %% ../../nbs/workbook/demand_sections.ipynb #40642fd9
-def _change(elasticity: Any, move: float) -> Any:
-    return (1 + move) ** elasticity - 1
+def _if_dearer(study: DemandStudy) -> pd.DataFrame:
+    """The change in each product's units at a price 10% higher, and its range."""
+    ends = study.elasticities[["elasticity", "low", "high"]]
+    return pd.DataFrame(
+        np.expm1(along_curve(ends, study.steepening.to_numpy()[:, None], np.log(1.1)))
+    )
+
+
+def _if_promoted(elasticity: Any) -> Any:
+    return 0.8**elasticity - 1
 
 
 _MOST_RISING = 0.25  # beyond this share, something other than price is at work in the whole shop
 
 
-def _responses(table: pd.DataFrame, unit: str) -> Iterator[str]:
+def _responses(study: DemandStudy) -> Iterator[str]:
     """Products whose sales rose stay in the median, or it would overstate the response."""
+    table, unit = study.elasticities, study.calendar.unit
     known, promoted = (
         table[table[name] != "assumed"] for name in ("evidence", "discount_evidence")
     )
@@ -50,12 +60,12 @@ def _responses(table: pd.DataFrame, unit: str) -> Iterator[str]:
             "launch or a shortage may hide it. Test a change before you make it."
         )
     else:
-        typical, low, high = _change(known[["elasticity", "low", "high"]].median(), 0.1)
+        typical, low, high = _if_dearer(study).loc[known.index].median()
         yield (
             f"A price 10% higher changes {_whose(known, table)} by {whole_percent(typical)} "
             f"(range {whole_percent(low)} to {whole_percent(high)})."
         )
-    if len(promoted) and (lift := _change(promoted.discount_elasticity.median(), -0.2)) > 0:
+    if len(promoted) and (lift := _if_promoted(promoted.discount_elasticity.median())) > 0:
         yield f"A {unit} at 20% off changes {_whose(promoted, table)} by {whole_percent(lift)}."
 
 
@@ -104,19 +114,19 @@ def headline(study: DemandStudy) -> list[str]:
     table, unit = study.elasticities, study.calendar.unit
     evidence = table.evidence.value_counts()
     kinds = {
-        "own": "its own price changes",
+        "own": "own price changes",
         "pooled": "other products' changes",
         "assumed": "an assumption",
     }
-    resting = ", ".join(
+    resting = ", and ".join(
         f"on {words} for {counted(evidence[kind], 'product')}"
         for kind, words in kinds.items()
         if kind in evidence
     )
     lines = [
-        *_responses(table, unit),
+        *_responses(study),
         f"This is from {counted(study.demand.history_.date.nunique(), unit)} of "
-        f"{source_of(study.sales)}. A product's figure rests {resting}.",
+        f"{source_of(study.sales)}. The figures rest {resting}.",
         *_doubts(study),
     ]
     if isinstance(study.backtest, Backtest):
@@ -142,29 +152,29 @@ def sensitivity(study: DemandStudy) -> Section:
             "marked as assumed."
         )
         return
-    ends = _change(table[["low", "high"]], 0.1).map(whole_percent)
+    change = _if_dearer(study).map(whole_percent)
     shown = pd.DataFrame(
         {
             "product": table["product"],
-            "share of revenue": table.revenue_share,
-            "units if 10% dearer": _change(table.elasticity, 0.1),
-            "range": ends.low + " to " + ends.high,
+            "units if 10% dearer": change.elasticity
+            + " ("
+            + change.low
+            + " to "
+            + change.high
+            + ")",
             "revenue then": _verdicts(table),
             "evidence": table.evidence,
-            "units at 20% off": _change(table.discount_elasticity, -0.2).where(
+            "units at 20% off": _if_promoted(table.discount_elasticity).where(
                 table.discount_evidence != "assumed"
             ),
         }
     ).dropna(axis=1, how="all")
-    formats = {"share of revenue": "{:.1%}".format} | dict.fromkeys(
-        ["units if 10% dearer", "units at 20% off"], whole_percent
-    )
     note = (
         "A rise that loses revenue can still gain profit, since fewer units cost less: the "
         "reprice report works that out. All products are in elasticities.csv."
     )
-    yield Result(shown, "Best sellers first", [note], formats, 15)
-    yield plot_elasticities(table.head(25))
+    yield Result(shown, "Best sellers first", [note], {"units at 20% off": whole_percent}, 10)
+    yield plot_elasticities(table.head(20))
 
 
 def curves(study: DemandStudy) -> Section:
@@ -189,11 +199,20 @@ def what_to_expect(study: DemandStudy) -> Section:
     yield eda.plot_totals(study.demand.learned_, study.forecast)
 
 # %% ../../nbs/workbook/demand_sections.ipynb #d5d1910a
-_HEADERS = {"wape": "error (WAPE)", "adjusted_r2": "adjusted R²", "width": "width of range"}
+_HEADERS = {
+    "wape": "error (WAPE)",
+    "adjusted_r2": "adjusted R²",
+    "coverage": "within range",
+    "width": "width of range",
+    "months": "months remembered",
+    "gain": "error saved",
+    "clear": "beyond chance",
+}
 
 
 def _readable(result: Result) -> Result:
-    formats = {_HEADERS.get(name, name): each for name, each in result.formats.items()}
+    formats = {**result.formats, "wape": "{:.1%}".format}
+    formats = {_HEADERS.get(name, name): each for name, each in formats.items()}
     return replace(result, table=result.table.rename(columns=_HEADERS), formats=formats)
 
 

@@ -74,6 +74,13 @@ class DemandStudy(SalesStudy):
         return table.sort_values("revenue_share", ascending=False, kind="stable", ignore_index=True)
 
     @cached_property
+    def steepening(self) -> pd.Series:
+        """Of each product's curve, by row of `elasticities`."""
+        outlook = self.demand.outlook()
+        by_product = pd.Series(outlook.steepening).groupby(outlook.shelf["product"]).mean()
+        return self.elasticities["product"].map(by_product)
+
+    @cached_property
     def forecast(self) -> pd.DataFrame:
         """Of the user's plan, or else at today's regular prices."""
         if self.settings.plan:

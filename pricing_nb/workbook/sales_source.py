@@ -7,6 +7,7 @@ __all__ = ['SalesStudy']
 
 # %% ../../nbs/workbook/sales_source.ipynb #aef06422
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
@@ -74,6 +75,7 @@ class SalesStudy:
 
     def how_it_was_read(self) -> Iterator[Result]:
         yield reading_of(self.sales)
-        yield reconciliation_of(self.sales)
+        sums = reconciliation_of(self.sales)
+        yield replace(sums, formats={**sums.formats, "revenue": self.money})
         if "demand" in vars(self) and self.demand.notes_:
             yield say(*self.demand.notes_, title="What the demand model made of it")

@@ -238,3 +238,18 @@ def test_peaks_in_a_short_history_do_not_hide_the_sales_taken_from_others():
     assert np.mean(found) == pytest.approx(
         np.mean([shop.demand.diversion.mean() for shop in shops]), abs=0.06
     )
+
+
+def test_curves_and_forecasts_bend_as_repricing_does():
+    shop = pn.simulate_shop(12, stores=12, categories=2, shape="linear", never_repriced=0)
+    demand = pn.DemandModel().fit(shop.sales)
+    outlook = demand.outlook(4)
+    row = outlook.shelf.iloc[place := outlook.steepening.argmax()]
+    prices = row.current_price * np.array([0.8, 1, 1.25])
+    curve = demand.curve(row["product"], row.store, prices).table.units.to_numpy()
+    plan = pd.DataFrame({"price": prices, "regular_price": prices, "date": outlook.dates[0]})
+    forecast = demand.forecast(plan.assign(product=row["product"], store=row.store)).units
+    wanted = [outlook.bent_effect(price)[place] for price in prices]
+    assert np.log(curve / curve[1]) == pytest.approx(wanted, abs=1e-6)
+    assert np.log(forecast / forecast[1]).tolist() == pytest.approx(wanted, abs=1e-6)
+    assert wanted[2] < -1.05 * wanted[0]  # a rise loses more than a cut wins
