@@ -21,6 +21,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from pandas.api.types import infer_dtype
 
 # %% ../../nbs/tables/cells.ipynb #5b75dfe6
 Texts: TypeAlias = Any  # an Arrow array of strings; pyarrow ships no types
@@ -50,6 +51,11 @@ def texts_of(values: Iterable[object]) -> Texts:
     if isinstance(values, pd.Series):
         if isinstance(values.dtype, pd.StringDtype):
             return pa.array(values.array, pa.large_string())
+        if values.dtype == object and infer_dtype(values) == "string":
+            return pa.array(values.where(values.notna(), None), pa.large_string())
+        if values.dtype != object and len(values) > 100:  # codes repeat, and are spelt only once
+            places, distinct = pd.factorize(values)
+            return texts_of(distinct.tolist()).take(pa.array(places, mask=places < 0))
         values = values.tolist()
     return pa.array([spelt(value) for value in values], pa.large_string())
 

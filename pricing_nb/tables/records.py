@@ -57,9 +57,11 @@ def _kept(label: str, column: Any) -> Any:
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         local = pc.local_timestamp(column) if getattr(kind, "tz", None) else column
         return local.cast(pa.timestamp("us"), safe=False)
-    if pa.types.is_integer(kind) or pa.types.is_floating(kind):
-        return as_text(column) if hint_of(label) == "identifier" else column
-    return as_text(column)
+    if hint_of(label) == "identifier":
+        return as_text(column)
+    if pa.types.is_decimal(kind):  # by way of text, as the direct cast can miss the nearest float
+        return column.cast(pa.large_string()).cast(pa.float64())
+    return column if pa.types.is_integer(kind) or pa.types.is_floating(kind) else as_text(column)
 
 
 def as_text(column: Any) -> Texts:
@@ -70,7 +72,7 @@ def as_text(column: Any) -> Texts:
         pa.bool_(),
     ):
         return column.cast(pa.large_string())
-    return texts_of(column.to_pylist())
+    return texts_of(column.to_pandas() if pa.types.is_floating(column.type) else column.to_pylist())
 
 # %% ../../nbs/tables/records.ipynb #130633dd
 def read_json(name: str, data: bytes) -> Page:

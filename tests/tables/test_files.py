@@ -1,6 +1,7 @@
 import gzip
 import json
 import threading
+from decimal import Decimal
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
@@ -237,3 +238,11 @@ def test_writing_keeps_inputs_and_the_last_good_file(tmp_path):
     with pytest.raises(pn.PricingError, match="too long"):
         pn.write_table(pd.DataFrame({"a": ["x" * 40_000]}), path)
     assert path.read_bytes() == good and list(tmp_path.iterdir()) == [path]
+
+
+def test_decimals_and_float_codes_in_parquet(tmp_path):
+    prices = [Decimal("1.299"), Decimal("4.990"), None] * 50
+    table = pd.DataFrame({"sku": [7.0, None, 8.0] * 50, "price": prices})
+    table.to_parquet(tmp_path / "list.parquet")
+    frame = pn.read_table(tmp_path / "list.parquet").fillna({"sku": "", "price": 0})
+    assert frame.tail(3).to_numpy().tolist() == [["7", 1.299], ["", 4.99], ["8", 0]]
