@@ -17,14 +17,14 @@ from ..learning.categories import Array, keys_of
 def _tells_what_sold(column: pd.Series, sold: Array) -> bool:
     if min(sold.sum(), (~sold).sum()) < 15:
         return False
-    keys = keys_of(column)
+    keys = pd.factorize(column)[0] if column.dtype.kind in "iuf" else keys_of(column)
     commonest = pd.Series(keys[~sold]).mode()[0]
     marked = keys != commonest
     return bool(marked[sold].mean() >= 0.98 and marked[~sold].mean() <= 0.005)
 
 
 def _ranks_alike(column: pd.Series, gmv: Array) -> bool:
-    both = pd.DataFrame({"column": column.to_numpy(), "gmv": gmv}).query("gmv > 0").dropna()
+    both = pd.DataFrame({"column": column.to_numpy(), "gmv": gmv})[gmv > 0].dropna()
     return both.nunique().min() >= 20 and abs(both.corr("spearman").to_numpy()[0, 1]) > 0.998
 
 

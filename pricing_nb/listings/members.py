@@ -66,10 +66,8 @@ class Multiplicative:
 
 
 def log_linear(terms: Any, y: Array, penalty: float, weights: Array | None = None) -> Any:
-    # Both reach the same weights. With few rows a term, Newton's time goes into its square matrix.
-    few_rows = len(y) < 10 * terms.shape[1]
-    solver, tolerance = ("lbfgs", 1e-5) if few_rows else ("newton-cholesky", 1e-3)
-    model = TweedieRegressor(power=POWER, alpha=penalty, solver=solver, tol=tolerance, max_iter=500)
+    # Newton's method takes fewer steps, but each costs the square of a row's words.
+    model = TweedieRegressor(power=POWER, alpha=penalty, solver="lbfgs", tol=1e-5, max_iter=1000)
     with warnings.catch_warnings():
         # A poor fit gets little say in the blend.
         warnings.simplefilter("ignore", ConvergenceWarning)
