@@ -7,6 +7,7 @@ __all__ = ['Earnings', 'earnings']
 
 # %% ../../nbs/listings/hindsight.ipynb #644cea1d
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from ..core.style import BLUE, GREY, ORANGE, figure, money_axis
 from ..learning.categories import Array
 from .comparison import OLD, OURS, ListingBoard
 from .knapsack import best_batch
-from .selection import Terms
+from .selection import Terms, roughly
 
 # %% ../../nbs/listings/hindsight.ipynb #d728b5d0
 @dataclass(repr=False, eq=False)
@@ -60,10 +61,9 @@ def earnings(board: ListingBoard, later: pd.DataFrame, terms: Terms) -> Earnings
         ],
         columns=["chosen by", "listings", "GMV", "fees", "gain"],
     )
-    note = (
-        f"For its own choice, {OURS} had expected a gain of {board.money(expected[chosen].sum())}."
-    )
-    formats: dict[str, Any] = dict.fromkeys(["GMV", "fees", "gain"], board.money) | {
+    about = partial(roughly, board.money)
+    note = f"For its own choice, {OURS} had expected a gain of {about(expected[chosen].sum())}."
+    formats: dict[str, Any] = dict.fromkeys(["GMV", "fees", "gain"], about) | {
         "listings": "{:,}".format
     }
     curves = {name: np.append(0, real[order].cumsum()) for name, order in orders.items()}

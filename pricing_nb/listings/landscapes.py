@@ -55,11 +55,15 @@ class Landscape(Result):
         return bands
 
     def _label(self, place: int) -> str:
-        return f"weight of {short(self.table['feature'][place], 28)}"
+        return f"weight of {self._name(place, 28)}"
+
+    def _name(self, place: int, width: int) -> str:
+        return short(self.table["feature"][place].replace("_", " "), width)
 
     def plot(self) -> Any:
         """A map of two weights, with a star at the best. A fourth feature is shown in slices."""
-        count, names = len(self.best), [short(name, 22) for name in self.table["feature"]]
+        count = len(self.best)
+        names = [self._name(place, 22) for place in range(count)]
         fixed = f"{names[0]} at {self.best[0]:+.0f}"
         with figure(9, 3.4, ncols=[2, 1, 3][count - 2], sharey=count == 4, squeeze=False) as grid:
             panels = grid[0]
@@ -78,9 +82,13 @@ class Landscape(Result):
                     panels, self.best[3] + step * np.array([-1, 0, 1]), strict=True
                 ):
                     bands = self._map(axes, 1, 2, [*self.best[:3], weight])
-                    axes.set_title(f"{names[3]}\nat {weight:.3g}")
+                    axes.set_title(f"{names[3]}\nat {weight:.3g}", weight="normal")
                 axes.figure.suptitle(
-                    f"Correlation with the GMV, with {fixed}", x=0.01, ha="left", size=11
+                    f"Correlation with the GMV, with {fixed}",
+                    x=0.01,
+                    ha="left",
+                    size=11,
+                    weight="bold",
                 )
             panels[0].figure.colorbar(bands, ax=panels[0] if count == 2 else panels, format="%.3f")
         return panels[0].figure

@@ -99,7 +99,7 @@ def what_to_list(study: ListingsStudy) -> Section:
     if not (batch := study.selection):
         yield say("No candidates were given, and no row of the source has a blank GMV.")
         return
-    note = "GMV is what a listing sells, in money. All listings are in listings.csv."
+    note = "GMV is what a listing sells, in money."
     table = batch.table.drop(columns=["fee", "expected_gain"])
     if study.terms:
         table = batch.table
@@ -109,7 +109,9 @@ def what_to_list(study: ListingsStudy) -> Section:
         )
     names = {"expected_gmv": "expected GMV", "expected_gain": "expected gain"}
     formats = dict.fromkeys(["fee", *names.values()], batch.money)
-    yield Result(table.rename(columns=names), "", [note], formats, 10)
+    yield Result(
+        table.rename(columns=names), "", [f"{note} All listings are in listings.csv."], formats, 10
+    )
     if study.terms:
         yield batch.plot()
 
@@ -127,9 +129,10 @@ def what_drives_it(study: ListingsStudy) -> Section:
     yield study.scorer.summary().plot()
     if study.from_orders:
         yield say(
-            "A pace is what the horizon would bring at the recent rate. similar_export_pace is "
-            "what a listing would sell abroad if it travelled as goods with similar titles do, "
-            "and season_factor is how such goods' coming sales compare with their recent ones."
+            f"A pace is what {study.settings.horizon} days would bring at the recent rate. The "
+            "similar export pace is what a listing would sell abroad if it travelled as goods with "
+            "similar titles do, and the season factor is how such goods' coming sales compare with "
+            "their recent ones."
         )
     if batch := study.selection:
         best = int(batch.scored["expected_gmv"].argmax())
