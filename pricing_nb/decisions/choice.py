@@ -12,7 +12,6 @@ import highspy
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.optimize import linprog
 
 from .profit import Floats
 
@@ -34,33 +33,85 @@ def choose(values: Floats, takes: Any, room: Floats, known: Array) -> Array | No
     regret /= max(regret[offered].mean(), 1e-300)
     if offered.sum() - len(values) <= _CORE:
         return _whole(regret, takes, room, offered)
-    active = _either_side(regret, takes, room[0]) if len(room) == 1 else (known & offered) | best
+    relaxed = _Relaxed(regret, takes, best)
+    relaxed.offer(_either_side(regret, takes, room[0]) if len(room) == 1 else known & offered)
     for _ in range(12):
-        columns, fixed, one_each = _program(active)
-        solved = linprog(
-            regret.ravel()[columns],
-            takes[:, columns],
-            room - takes @ fixed,
-            one_each,
-            np.ones(one_each.shape[0]),
-        )
-        if not solved.success:
+        if not relaxed.solve(room):
             return None
-        priced = regret - (takes.T @ solved.ineqlin.marginals).reshape(values.shape)
-        gap = priced - priced.min(1, keepdims=True)
-        if np.where(active, gap, np.inf).min(1).sum() < 1e-4 * solved.fun:
+        gap, core, active = relaxed.gaps(), relaxed.used(), relaxed.active
+        if np.where(active, gap, np.inf).min(1).sum() < 1e-4 * relaxed.solver.getObjectiveValue():
             break
-        active |= _mask(-gap)
-    core = fixed.copy()
-    core[columns[solved.x > 1e-7]] = True
-    split = core.reshape(values.shape).sum(1) > 1
-    closest = np.argsort(np.where(core, np.inf, gap.ravel()), kind="stable")
-    for count in (_CORE, 4 * _CORE):
-        core[closest[:count]] = True
-        close = (core.reshape(values.shape) | (active & split[:, None])) & offered
-        if (found := _whole(regret, takes, room, close)) is not None:
+        relaxed.offer(_mask(-gap))
+    split, spare = core.sum(1, keepdims=True) > 1, _lost_in_rounding(takes, core)
+    closest = np.argsort(np.where(core, np.inf, gap).ravel(), kind="stable")
+    for count, margin in [(_CORE, 0), (_CORE, 1), (4 * _CORE, 3)]:
+        core.flat[closest[:count]] = True
+        if margin and spare.any() and relaxed.solve(room - margin * spare):
+            core |= relaxed.used()
+        if (found := _whole(regret, takes, room, (core | active & split) & offered)) is not None:
             return found
     return _whole(regret, takes, room, active)
+
+
+class _Relaxed:
+    """The linear program, in which a row may mix options. Each solution starts from the last.
+
+    A variable is the share of a row that leaves its best option for another.
+    """
+
+    def __init__(self, regret: Floats, takes: Any, best: Array) -> None:
+        self.regret, self.takes, self.best, self.active = regret, takes, best, best.copy()
+        self.columns, self.solver = np.zeros(0, int), _solver()
+        count = takes.shape[0] + len(best)
+        self.solver.addRows(count, np.full(count, -np.inf), np.ones(count), 0, [], [], [])
+
+    def offer(self, options: Array) -> None:
+        new = np.flatnonzero(options & ~self.active)
+        row, size = new // options.shape[1], len(new)
+        more = self.takes[:, new] - self.takes[:, np.flatnonzero(self.best)[row]]
+        once = sparse.csc_array((np.ones(size), (row, np.arange(size))), (len(options), size))
+        entries = sparse.vstack([more, once], format="csc")
+        self.solver.addCols(
+            *(size, self.regret.flat[new], np.zeros(size), np.ones(size)),
+            *(entries.nnz, entries.indptr[:-1], entries.indices, entries.data),
+        )
+        self.columns, self.active = np.r_[self.columns, new], self.active | options
+
+    def solve(self, room: Floats) -> bool:
+        for limit, left in enumerate(room - self.takes @ self.best.ravel()):
+            self.solver.changeRowBounds(limit, -np.inf, left)
+        self.solver.run()
+        return bool(self.solver.getModelStatus() == highspy.HighsModelStatus.kOptimal)
+
+    def gaps(self) -> Floats:
+        """How much worse each option is than its row's best, at the limits' prices."""
+        prices = np.array(self.solver.getSolution().row_dual[: self.takes.shape[0]])
+        priced = self.regret - (self.takes.T @ prices).reshape(self.best.shape)
+        return np.asarray(priced - priced.min(1, keepdims=True))
+
+    def used(self) -> Array:
+        shares = np.zeros(self.best.shape)
+        shares.flat[self.columns] = self.solver.getSolution().col_value
+        return np.asarray(shares + self.best * (1 - shares.sum(1, keepdims=True)) > 1e-7)
+
+
+def _solver(**options: Any) -> Any:
+    solver = highspy.Highs()  # type: ignore[no-untyped-call]
+    for option in {"output_flag": False, **options}.items():
+        solver.setOptionValue(*option)
+    return solver
+
+
+def _lost_in_rounding(takes: Any, used: Array) -> Floats:
+    """By limit: about what it takes to give whole options to the rows that mix them.
+
+    One such row can round the way that its limit needs. Many that share a limit cannot all do so.
+    """
+    lost, sharers = np.zeros((2, takes.shape[0]))
+    for row in np.flatnonzero(used.sum(1) > 1):
+        spread = np.ptp(takes[:, row * used.shape[1] + np.flatnonzero(used[row])].toarray(), axis=1)
+        lost, sharers = lost + spread / 2, sharers + (spread > 0)
+    return np.asarray(lost * (sharers > 3))
 
 
 def _mask(values: Floats) -> Array:
@@ -104,10 +155,8 @@ def _whole(regret: Floats, takes: Any, room: Floats, options: Array) -> Array | 
         program.integrality_ = [highspy.HighsVarType.kInteger] * len(columns)
         matrix = program.a_matrix_
         matrix.start_, matrix.index_, matrix.value_ = rows.indptr, rows.indices, rows.data
-        solver: Any = highspy.Highs()  # type: ignore[no-untyped-call]
         # A limit on nodes, and none on time, so that a busy machine gives the same prices.
-        for option in {"output_flag": False, "mip_max_nodes": 200, "mip_rel_gap": 1e-3}.items():
-            solver.setOptionValue(*option)
+        solver = _solver(mip_max_nodes=200, mip_rel_gap=1e-3)
         solver.passModel(program)
         solver.run()
         if solver.getInfo().primal_solution_status != highspy.kSolutionStatusFeasible:
