@@ -7,9 +7,11 @@ __all__ = ['Block', 'counting_limits', 'Program', 'Solution', 'greedy', 'solve']
 
 # %% ../../nbs/decisions/discount_program.ipynb #8ffbaf71
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
+from math import comb
 from typing import Any
 
 import highspy
@@ -84,6 +86,16 @@ class Program:
         where[filled], use[filled] = columns.indices, columns.data
         return where, use
 
+    @property
+    def worth_trying(self) -> Array:
+        return np.flatnonzero((self.value > 0) | self.fixed | self.may_lose)
+
+    def take(self, which: Array) -> "Program":
+        by_option = {
+            name: getattr(self, name)[which] for name in ("value", "fixed", "deal", "may_lose")
+        }
+        return replace(self, rows=self.rows[:, which], **by_option)
+
     def room(self, chosen: Array) -> Array:
         where, use = (each[chosen].ravel() for each in self._columns)
         return np.asarray(
@@ -146,6 +158,7 @@ class Solution:
     chosen: Array | None  # None if no choice was found that keeps the limits
     bound: float  # no choice has a higher value
     prices: Array  # of the rows
+    timed_out: bool = False
 
 
 def _with_deals(program: Program, which: Array) -> tuple[Array, Any, Array]:
@@ -198,12 +211,9 @@ def greedy(program: Program) -> Array | None:
     return _better(program, *(program.trimmed(each, program.fixed) for each in filled))
 
 
-def solve(program: Program, seconds: float, prove: bool = True) -> Solution:
-    """The best choice found in `seconds`. Unless it must `prove` that, it only rounds."""
-    ends = time.monotonic() + seconds
+def _solved(program: Program, ends: float, prove: bool) -> Solution:
     first = Solution(greedy(program), float(program.value.clip(0).sum()), 0 * program.most)
-    which = np.flatnonzero((program.value > 0) | program.fixed | program.may_lose)
-    if not len(which):
+    if not len(which := program.worth_trying):
         return first
     value, rows, most = _with_deals(program, which)
     least = np.append(program.fixed[which], np.zeros(len(value) - len(which)))
@@ -211,7 +221,7 @@ def solve(program: Program, seconds: float, prove: bool = True) -> Solution:
     highs = _highs(value / scale, rows, most, least, False, ends)
     highs.run()
     if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
-        return first
+        return replace(first, timed_out=time.monotonic() >= ends)
 
     def choice(shares: Array) -> Array | None:
         chosen = np.zeros(len(program.value), bool)
@@ -253,4 +263,35 @@ def solve(program: Program, seconds: float, prove: bool = True) -> Solution:
         ):
             break
         size *= 4
-    return Solution(best, float(bound), prices)
+    return Solution(best, float(bound), prices, prove and time.monotonic() >= ends)
+
+# %% ../../nbs/decisions/discount_program.ipynb #854a9ee2
+_MANY_OPTIONS, _FEW_SETS = 5_000, 20
+
+
+def solve(program: Program, seconds: float, prove: bool = True) -> Solution:
+    """The best choice found in `seconds`. Unless it must `prove` that, it only rounds."""
+    ends, which = time.monotonic() + seconds, program.worth_trying
+    needed = np.unique(program.deal[program.fixed])
+    others, spare = np.setdiff1d(program.deal[which], needed), program.max_deals - len(needed)
+    if len(which) < _MANY_OPTIONS or spare < 1 or not 1 < comb(len(others), spare) <= _FEW_SETS:
+        return _solved(program, ends, prove)
+
+    def among(deals: Sequence[int], prove: bool) -> Solution:
+        part = which[np.isin(program.deal[which], [*needed, *deals])]
+        solution = _solved(program.take(part), ends, prove)
+        if solution.chosen is None:
+            return solution
+        return replace(
+            solution, chosen=np.isin(np.arange(len(program.value)), part[solution.chosen])
+        )
+
+    found = {deals: among(deals, False) for deals in combinations(others, spare)}
+    best = _better(program, *(each.chosen for each in found.values()))
+    ranked = sorted(found, key=lambda deals: -found[deals].bound)
+    for deals in ranked if prove else []:
+        if best is None or program.value @ best < (1 - _CLOSE_ENOUGH) * found[deals].bound:
+            found[deals] = among(deals, True)
+            best = _better(program, best, found[deals].chosen)
+    bound = max(each.bound for each in found.values())
+    return Solution(best, bound, found[ranked[0]].prices, time.monotonic() >= ends)

@@ -135,7 +135,7 @@ class Found:
     gap: float  # of the linear form: how far the solver's choice may be from its best
     solver_value: float  # the full model's score of the solver's choice
     binding: list[str]  # the limits that hold the goal back
-    timed_out: bool
+    timed_out: bool  # whether the clock had any say in the result
 
 
 def repaired(problem: Problem, program: Program, chosen: Array | None) -> Scored | None:
@@ -159,17 +159,16 @@ def search(problem: Problem, start: Scored, seconds: float, moves: int = 600) ->
         return Found(best, 0.0, best.value, [], False)
     program = problem.program(problem.score(problem.options.fixed))
     first = solution = solve(program, 0.7 * (ends - time.monotonic()))
-    took = seconds - (ends - time.monotonic())
     reached = 0.0 if first.chosen is None else float(program.value @ first.chosen)
     gap = max(1 - reached / first.bound, 0.0) if first.bound > 1e-9 else 0.0
     scored = repaired(problem, program, first.chosen) or start
     solver_value, value, best = scored.value, program.value, max(start, scored, key=_value)
     for _ in range(12 if len(value) < 20_000 else 5):
-        if ends - time.monotonic() < 2 * took:
+        if time.monotonic() >= ends:
             break
         program, before = problem.program(scored), scored.chosen
         value = (value + program.value) / 2
-        solution = solve(replace(program, value=value), (ends - time.monotonic()) / 2, prove=False)
+        solution = solve(replace(program, value=value), ends - time.monotonic(), prove=False)
         scored = repaired(problem, program, solution.chosen) or scored
         best = max(best, scored, key=_value)
         if (scored.chosen == before).all() and np.allclose(value, program.value, rtol=0.01):
@@ -183,9 +182,8 @@ def search(problem: Problem, start: Scored, seconds: float, moves: int = 600) ->
         best = _best_of(problem, best, calendars, moves, ends)
     names = np.array(problem.row_names)
     binding = names[(first.prices > 1e-9) & ((names != "min_gap") | (problem.options.gap > 0))]
-    return Found(
-        best, gap, solver_value, list(dict.fromkeys(map(str, binding))), time.monotonic() >= ends
-    )
+    timed_out = first.timed_out or time.monotonic() >= ends
+    return Found(best, gap, solver_value, list(dict.fromkeys(map(str, binding))), timed_out)
 
 # %% ../../nbs/decisions/discount_search.ipynb #f47942fd
 def _improved(problem: Problem, best: Scored, prices: Array, moves: int, ends: float) -> Scored:

@@ -31,7 +31,6 @@ class Response:
     units: Floats  # at today's prices
     terms: Terms
     doubt: Floats  # rows × draws: how far the elasticity may be from its estimate
-    drawn: list[Any]  # outlooks in which products take more or less from each other
 
     @classmethod
     def of(cls, outlook: Any, today: Floats, terms: Terms, seed: int = 0) -> "Response":
@@ -39,19 +38,26 @@ class Response:
         estimate = outlook.shelf.elasticity.to_numpy()[:, None]
         # Centred, so that the luck of the draws does not move the estimate.
         doubt = np.minimum(draws - draws.mean(1, keepdims=True), -estimate)
-        return cls(outlook, today, outlook.base.mean(1), terms, doubt, list(outlook.draws(_SPILLS)))
+        return cls(outlook, today, outlook.base.mean(1), terms, doubt)
+
+    @cached_property
+    def _drawn(self) -> list[Any]:
+        return list(self.outlook.draws(_SPILLS))
 
     def take(self, rows: Any) -> "Response":
         """That of some whole markets, by position, with the very same draws."""
-        part, terms = self.outlook.take(rows), self.terms.take(rows)
-        drawn = [replace(part, coefficients=each.coefficients.iloc[rows]) for each in self.drawn]
-        return Response(part, self.today[rows], self.units[rows], terms, self.doubt[rows], drawn)
+        outlook, terms = self.outlook.take(rows), self.terms.take(rows)
+        part = Response(outlook, self.today[rows], self.units[rows], terms, self.doubt[rows])
+        vars(part)["_drawn"] = [
+            replace(outlook, coefficients=each.coefficients.iloc[rows]) for each in self._drawn
+        ]
+        return part
 
     def _passed(self, way: str, values: Floats) -> Floats:
         """By the outlook's spill; or, for rows × draws, by its draws in turn."""
         if values.ndim == 1:
             return np.asarray(getattr(self.outlook, way)(values))
-        parts = zip(self.drawn, np.hsplit(values, _SPILLS), strict=True)
+        parts = zip(self._drawn, np.hsplit(values, _SPILLS), strict=True)
         return np.hstack([getattr(each, way)(part) for each, part in parts])
 
     @cached_property

@@ -71,6 +71,8 @@ def alternatives(study: DiscountStudy) -> Section:
     plan = study.plan
     if len(study.budgets) > 1:
         yield plan.plot_budgets(study.budgets, study.own)
+    if study.budgets.timed_out.any():
+        yield say("The time limit was reached for some budgets, which may do better than shown.")
     for name, calendar in study.own.items():
         yield plan.compare(calendar, name)
     if not study.settings.calendar:

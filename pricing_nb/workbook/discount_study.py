@@ -14,11 +14,12 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from ..decisions.discount_result import DiscountPlan
 
 from ..core.errors import PricingError
 from ..decisions.discount_limits import COUNTS
 from ..decisions.discount_plan import Calendar, own_calendar
-from ..decisions.discounts import DiscountPlan, plan_discounts
+from ..decisions.discounts import plan_discounts
 from ..decisions.offers import read_offer
 from ..decisions.rule_files import rules_from_settings
 from ..tables.names import entries_in
@@ -138,5 +139,12 @@ def save_study(study: DiscountStudy) -> None:
     calendars = {"plan": plan.calendar} | study.own
     scores = {name: each.figures for name, each in calendars.items()}
     save_findings(
-        out, plan.headline, scores | {"expected gain": plan.expected_gain, "solver's gap": plan.gap}
+        out,
+        plan.headline,
+        scores
+        | {
+            "expected gain": plan.expected_gain,
+            "solver's gap": plan.gap,
+            "timed out": plan.timed_out,
+        },
     )

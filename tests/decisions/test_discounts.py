@@ -356,7 +356,7 @@ def test_promoting_nothing_is_an_answer(demand, given, tmp_path):
 def test_with_no_time_the_plan_is_valid_and_says_so(demand):
     plan = plan_discounts(demand, 6, budget=500, fixed=[(A, 1, 0.1)], time_limit=0)
     assert len(plan.table) > 1 and plan.table.markdown.sum() <= 500
-    assert "time limit" in plan.notes[-1]
+    assert plan.timed_out and "time limit" in plan.headline[-1]
 
 
 def test_without_costs():
