@@ -13,8 +13,9 @@ from scipy import stats
 
 from pricing_nb.decisions.repricing import reprice
 from pricing_nb.decisions.rules import Rules
-from pricing_nb.decisions.trial_design import HELD, NEW, Trial, design_trial
-from pricing_nb.decisions.trial_result import EARLY_LEVEL, measure_trial
+from pricing_nb.decisions.trial import HELD, NEW, Trial
+from pricing_nb.decisions.trial_design import design_trial
+from pricing_nb.decisions.trial_measure import EARLY_LEVEL, measure_trial
 from pricing_nb.decisions.trial_statistics import compare_arms, draw
 from pricing_nb.decisions.trial_totals import rows_in, totals_of, usual
 from pricing_nb.demand.model import DemandModel

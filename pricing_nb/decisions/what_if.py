@@ -12,14 +12,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from .case import Case, case_of
 
 from ..core.errors import unknown_name
 from .allowed import Array
 from .discount_outcome import Ground
 from .discount_plan import DRAWS
 from .discount_problem import problem_of
-from .proposal import Case
-from .repricing import case_of
 from .rules import Rules
 from .scenario import Scenario
 from .what_if_discount import DiscountMoves

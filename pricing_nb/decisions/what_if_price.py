@@ -11,12 +11,12 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from .case import Case
 
 from ..core.errors import PricingError
 from .allowed import Array
 from .discount_limits import amount_of
 from .profit import Floats, charges_note
-from .proposal import Case
 from .response import Response
 from .scenario import ALL, OWN, REST, Scenario, Sweep, parts_of
 

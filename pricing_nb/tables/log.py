@@ -8,7 +8,7 @@ __all__ = ['FORMAT', 'append_decisions', 'read_runs', 'read_log']
 # %% ../../nbs/tables/log.ipynb #b52a83f0
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -87,8 +87,15 @@ def append_decisions(
     decisions: pd.DataFrame,
     kind: str = "reprice",
     about: Mapping[str, Any] | None = None,
+    *,
+    once: bool = False,
+    undone_by: Collection[str] = (),
 ) -> int:
-    """Add one run to the log, whole or not at all, and return its number."""
+    """Add one run to the log, whole or not at all, and return its number.
+
+    once: if a run has this kind, `about` and prices already, return its number and add nothing.
+    undone_by: the kinds of later run after which such a run no longer counts.
+    """
     if not {"product", "price"} <= set(decisions) or decisions["product"].isna().any():
         raise PricingError("Decisions need a product in every row, and a price column.")
     fixed = decisions.reindex(columns=list(_COLUMNS)).astype(_COLUMNS).astype(object)
@@ -102,12 +109,29 @@ def append_decisions(
         json.dumps(about or {}, default=str),
     )
     with _opened(path, write=True) as log:
+        if once and (earlier := _same_run(log, entry[1:], rows, undone_by)):
+            return earlier
         (run,) = log.execute("SELECT coalesce(max(run), 0) + 1 FROM runs").fetchone()
         log.execute("INSERT INTO runs VALUES (?, ?, ?, ?)", (run, *entry))
         log.executemany(
             "INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", ((run, *row) for row in rows)
         )
     return int(run)
+
+
+def _same_run(
+    log: sqlite3.Connection, entry: tuple[str, str], rows: list[Any], undone_by: Collection[str]
+) -> int | None:
+    query = (
+        "SELECT product, store, current_price, price FROM decisions WHERE run = ? ORDER BY rowid"
+    )
+    prices = [tuple(row[:4]) for row in rows]
+    for run, kind, about in log.execute("SELECT run, kind, about FROM runs ORDER BY run DESC"):
+        if (kind, about) == entry and log.execute(query, [run]).fetchall() == prices:
+            return int(run)
+        if kind in undone_by:
+            break
+    return None
 
 
 def read_runs(path: str | Path) -> pd.DataFrame:

@@ -13,13 +13,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from ..decisions.trial import HELD
+from .upload_study import upload_section
 
 from ..core.errors import counted, listed
 from ..core.results import Result, say
 from ..core.style import BLUE, GREY, ORANGE, figure
 from ..decisions.caution import BEYOND_SEEN, CAUTIOUS_STEP
 from ..decisions.reasons import RULE_WORDS
-from ..decisions.trial_design import HELD
 from ..decisions.trial_groups import is_changed
 from .datasets import origin_of
 from .reprice_study import RepriceStudy
@@ -150,23 +151,9 @@ def the_trial(study: RepriceStudy) -> Iterator[Any]:
 
 
 def the_upload(study: RepriceStudy) -> Iterator[Any]:
-    if not (upload := study.upload):
+    yield from upload_section(study.upload)
+    if not study.upload:
         yield say("No export was given, so there is no upload.")
-        return
-    kept = "A copy of these files stays in the folder 'uploads', beside the log." * bool(
-        len(upload.sent)
-    )
-    noted = upload.table.loc[
-        upload.table.note != "", ["product", "list_price", "price", "sent", "note"]
-    ]
-    formats: dict[str, Any] = {**upload.formats, "list price": study.money}
-    yield Result(
-        noted.rename(columns={"list_price": "list price"}),
-        upload.title,
-        [*upload.notes, kept],
-        formats,
-        10,
-    )
 
 # %% ../../nbs/workbook/reprice_sections.ipynb #c80ad6a0
 def the_evidence(study: RepriceStudy) -> Iterator[Any]:

@@ -7,12 +7,13 @@ __all__ = ['RepriceStudy', 'save_study']
 
 # %% ../../nbs/workbook/reprice_study.ipynb #7d3bd191
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from ..decisions.trial import Trial, on_trial
+from .upload_study import UploadStudy, keep_upload
 
 from ..core.errors import PricingError, unknown_name
 from ..decisions.proposal import Proposal
@@ -20,37 +21,21 @@ from ..decisions.repricing import GOALS, reprice
 from ..decisions.review import OtherRunError
 from ..decisions.rule_files import rules_from_settings
 from ..decisions.rules import Rules
-from ..decisions.trial_design import Trial, design_trial, on_trial
-from ..decisions.upload import VAT, Upload, prepare_upload
+from ..decisions.trial_design import design_trial
+from ..decisions.upload import Upload
 from ..tables.log import append_decisions
-from ..tables.uploads import Export, find_variants, list_prices, read_export
+from ..tables.uploads import Export, find_variants, list_prices
 from ..tables.write import write_table
-from .datasets import SIMULATED, read_source
 from .findings import save_findings
 from .sales_source import SalesStudy
 
 # %% ../../nbs/workbook/reprice_study.ipynb #bd7cfa6b
-class RepriceStudy(SalesStudy):
+class RepriceStudy(UploadStudy):
     def __init__(self, settings: Mapping[str, Any]) -> None:
         super().__init__(settings)
         self.rules = rules_from_settings(settings)
         if settings["goal"] not in GOALS:
             raise unknown_name("goal", settings["goal"], GOALS)
-        if settings["export"] and settings["export_vat"] not in VAT:
-            raise PricingError(
-                "With an export, set export_vat to how the shop's prices treat VAT: included, "
-                "excluded (the shop adds it at checkout) or none."
-            )
-
-    @cached_property
-    def export(self) -> Export | None:
-        if not (source := self.settings.export):
-            return None
-        if not source.startswith(SIMULATED):
-            return read_export(source)
-        cells = read_source(source)
-        cells.attrs = {}  # it was never tidied, which a record of reading would imply
-        return read_export(cells)
 
     @cached_property
     def sales(self) -> pd.DataFrame:
@@ -125,20 +110,8 @@ class RepriceStudy(SalesStudy):
 
     @cached_property
     def upload(self) -> Upload | None:
-        given = self.settings
-        if not self.export:
-            return None
-        prices = self.trial if given.trial else self.proposal
-        upload = prepare_upload(
-            prices,
-            self.export,
-            self.proposal.rules,
-            vat=given.export_vat,
-            store=given.store or None,
-        )
-        return replace(
-            upload, formats={**upload.formats, "list_price": self.money, "price": self.money}
-        )
+        prices = self.trial if self.settings.trial else self.proposal
+        return self.upload_of(prices, self.proposal.rules)
 
 # %% ../../nbs/workbook/reprice_study.ipynb #affc3961
 def save_study(study: RepriceStudy, headline: list[str]) -> None:
@@ -168,9 +141,8 @@ def save_study(study: RepriceStudy, headline: list[str]) -> None:
     save_findings(out, headline, scores)
 
     about = {"goal": given.goal, "rules": repr(study.rules), "reviewed": bool(given.review)}
-    run = append_decisions(given.log, proposal.table, "reprice", about)
+    about["from"] = str(proposal.case.response.outlook.dates[0].date())
+    run = append_decisions(given.log, proposal.table, "reprice", about, once=True)
     if trial:
         trial.log(given.log)
-    if upload and len(upload.sent):
-        sent = append_decisions(given.log, upload.sent, "upload", {"decided in run": run})
-        upload.save(Path(given.log).parent / "uploads" / f"{Path(given.log).stem}-{sent}")
+    keep_upload(upload, given.log, run)

@@ -11,22 +11,32 @@ from dataclasses import replace
 from typing import Any
 
 import pandas as pd
+from ..decisions.trial import HELD, NEW
+from .upload_study import upload_section
 
 from ..core.errors import counted, listed
 from ..core.results import Result, say
 from ..core.style import BLUE, figure
-from ..decisions.trial_design import HELD, NEW
 from ..decisions.trial_groups import GROUPS_BY, is_changed
 from ..decisions.trial_result import TrialResult, signed
 from .datasets import origin_of
 from .trial_study import TrialStudy
 
 # %% ../../nbs/workbook/trial_sections.ipynb #3094334a
+def _to_upload(study: TrialStudy) -> list[str]:
+    if study.upload:
+        return list(study.upload.notes[:1])
+    if study.settings.export:
+        return ["There are no prices to set in this shop now, so there is no upload."]
+    is_due = len(study.result.next_prices) if study.result else study.settings.start
+    return ["To get them as an upload, set export to the shop's product export."] * bool(is_due)
+
+
 def headline(study: TrialStudy) -> list[str]:
     if study.result:
         ended = ["The trial is ended, so its products can be repriced again."] * study.settings.end
         to_set = ["next_prices.csv has the prices to set."] * bool(len(study.result.next_prices))
-        return [f"{study.result.title}.", *study.result.notes, *to_set, *ended]
+        return [f"{study.result.title}.", *study.result.notes, *to_set, *_to_upload(study), *ended]
     step = (
         "It is in the log. Set the prices in trial.csv, and run this report without start once "
         "the weeks have passed."
@@ -40,6 +50,7 @@ def headline(study: TrialStudy) -> list[str]:
         "The plan for a new trial.",
         *study.trial.notes,
         step,
+        *_to_upload(study),
     ]
 
 
@@ -73,6 +84,7 @@ def opening(study: TrialStudy) -> Iterator[Any]:
     yield replace(result, notes=notes) if result else say(*notes, title=title.rstrip("."))
     if result and len(result.table) and (result.table.high < 10).all():
         yield _ranges(result)
+    yield from upload_section(study.upload)
 
 # %% ../../nbs/workbook/trial_sections.ipynb #ed2b29c3
 def week_by_week(study: TrialStudy) -> Iterator[Any]:

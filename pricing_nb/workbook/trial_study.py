@@ -12,15 +12,19 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from ..decisions.trial import Trial, end_trial, logged_trial
+from ..decisions.trial_measure import measure_trial
+from .upload_study import UploadStudy, keep_upload
 
 from ..core.errors import PricingError
 from ..decisions.price_list import price_list
 from ..decisions.repricing import reprice
 from ..decisions.rule_files import rules_from_settings
 from ..decisions.rules import Rules
-from ..decisions.trial_design import Trial, design_trial, end_trial, logged_trial
-from ..decisions.trial_result import TrialResult, measure_trial
+from ..decisions.trial_design import design_trial
+from ..decisions.trial_result import TrialResult
 from ..decisions.trial_totals import rows_in
+from ..decisions.upload import Upload
 from ..demand.model import DemandModel
 from ..simulation.shop import simulate_shop
 from ..tables.log import read_runs
@@ -29,7 +33,6 @@ from ..tables.reading import Reading
 from ..tables.sales import read_sales
 from ..tables.write import write_table
 from .findings import save_findings
-from .sales_source import SalesStudy
 
 # %% ../../nbs/workbook/trial_study.ipynb #5ae194eb
 DEMO = "simulated:trial"
@@ -53,7 +56,7 @@ def simulated_trial() -> tuple[Trial, pd.DataFrame, float]:
     return trial, shop.after(prices, weeks=trial.weeks).sales, float(new / old - 1)
 
 
-class TrialStudy(SalesStudy):
+class TrialStudy(UploadStudy):
     @cached_property
     def demo(self) -> tuple[Trial, pd.DataFrame, float] | None:
         return simulated_trial() if self.settings.source == DEMO else None
@@ -101,6 +104,19 @@ class TrialStudy(SalesStudy):
     def result(self) -> TrialResult | None:
         return None if self.is_plan else measure_trial(self.trial, self.sales, money=self.money)
 
+    @cached_property
+    def upload(self) -> Upload | None:
+        """Of a trial that starts, or of the prices that follow from its result."""
+        given = self.settings
+        prices = self.result.next_prices if self.result else self.trial.table
+        if given.store and given.store in set(self.trial.table.get("store", ())):
+            prices = prices[prices.store == given.store]
+        if prices.empty or not (self.result or given.start):
+            return None
+        costs = self.trial.table.filter(["product", "store", "category", "cost"])
+        prices = prices.filter(["product", "store", "current_price", "price"]).merge(costs)
+        return self.upload_of(prices, rules_from_settings(vars(given)))
+
 
 def save_study(study: TrialStudy, headline: list[str]) -> None:
     """Write the tables and the findings, and log a start or an end, if `out` is set."""
@@ -124,8 +140,11 @@ def save_study(study: TrialStudy, headline: list[str]) -> None:
         }
     for name, table in tables.items():
         write_table(table, out / name)
+    if study.upload:
+        study.upload.save(out)
     save_findings(out, headline, scores)
     if study.settings.start:
         trial.log(study.settings.log)
     if study.settings.end:
         end_trial(study.settings.log, trial.run)
+    keep_upload(study.upload, study.settings.log, trial.run)

@@ -2,13 +2,14 @@
 
 import itertools
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import pricing_nb as pn
-from pricing_nb.decisions import discounts
+from pricing_nb.decisions import discount_program, discounts
 from pricing_nb.decisions.discounts import plan_discounts
 from pricing_nb.decisions.offers import Offer
 
@@ -461,3 +462,17 @@ def test_monthly_sales_are_refused():
     sales = pd.DataFrame({"date": months, "product": "Tea", "units": 50, "price": 4.0, "cost": 2})
     with pytest.raises(pn.PricingError, match="planned by week"):
         plan_discounts(fit(sales))
+
+
+def test_few_deals_are_chosen_as_well_set_by_set(demand, monkeypatch):
+    limits = {"max_offers": 2, "max_per_week": 3, "fixed": [(A, 1, 0.3)], "margin": 0.5}
+    problem = plan_discounts(demand, 4, [0.05, 0.1, 0.15, 0.3], time_limit=0, **limits).problem
+    program = problem.program(problem.score(problem.options.fixed))
+    whole = discount_program.solve(program, 600)
+    monkeypatch.setattr(discount_program, "_MANY_OPTIONS", 0)
+    monkeypatch.setattr(discount_program, "_solved", spy := Mock(wraps=discount_program._solved))
+    apart = discount_program.solve(program, 600)
+    assert spy.call_count > 1 and len(set(program.deal[apart.chosen])) == 2
+    assert apart.chosen[program.fixed].all() and (program.room(apart.chosen) >= 0).all()
+    assert program.value @ apart.chosen >= 0.995 * program.value @ whole.chosen > 0
+    assert apart.bound >= program.value @ whole.chosen - 1e-6

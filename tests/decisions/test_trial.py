@@ -7,15 +7,14 @@ from scipy import stats
 
 from pricing_nb import PricingError
 from pricing_nb.decisions.rules import Rules
-from pricing_nb.decisions.trial_design import (
+from pricing_nb.decisions.trial import (
     HELD,
     NEW,
-    design_trial,
-    end_trial,
     logged_trial,
     on_trial,
 )
-from pricing_nb.decisions.trial_result import measure_trial
+from pricing_nb.decisions.trial_design import design_trial, end_trial
+from pricing_nb.decisions.trial_measure import measure_trial
 from pricing_nb.decisions.trial_statistics import blocks_of, compare_arms, draw
 from pricing_nb.demand.model import DemandModel
 from pricing_nb.simulation.shop import simulate_shop
@@ -239,9 +238,10 @@ def test_the_log_holds_all_that_a_measurement_needs(shop, trial, sales, tmp_path
         measure_trial(path, sales, run=7)
 
 
-def test_a_running_trial_keeps_its_products_until_it_is_ended(trial, sales, tmp_path):
+def test_a_running_trial_keeps_its_products_until_it_is_ended(shop, trial, sales, tmp_path):
     path = tmp_path / "decisions.db"
-    assert [trial.log(path), trial.log(path)] == [1, 2]  # planned again for the same start
+    assert [trial.log(path), trial.log(path)] == [1, 1]
+    assert design_trial(shop.sales, weeks=5, seed=1).log(path) == 2  # again, for the same start
     second = design_trial(sales[sales.date <= trial.start], weeks=2)
     with pytest.raises(PricingError, match="run 2 still runs"):
         second.log(path)

@@ -63,6 +63,9 @@ def test_a_trial_uploads_one_arm_and_locks_both_while_it_runs():
     arms = study.trial.table.set_index("product").arm
     assert set(arms[study.upload.sent["product"]]) == {"new price"}
     assert not study_with(trial=True).in_trials
+    logged = pn.read_log("decisions.db")
+    save_study(study_with(**vars(study.settings)), [])
+    assert pn.read_log("decisions.db").equals(logged) and len(list(Path("uploads").iterdir())) == 1
 
     SHOP.after(weeks=1).sales.to_csv("sales.csv", index=False)
     table = study_with().proposal.table.set_index("product")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from pricing_nb.simulation.exports import simulate_export
 from pricing_nb.simulation.shop import simulate_shop
 from pricing_nb.tables.log import read_runs
 from pricing_nb.workbook import trial_sections as sections
@@ -44,6 +45,34 @@ def test_a_trial_is_planned_started_and_measured(tmp_path, monkeypatch, command)
     assert "still at the old price" in repr(list(sections.went_live(study)))
     save_study(study := study_of(end=True), sections.headline(study))
     assert read_runs("decisions.db").about[1] == {"trial": 1}
+
+
+def test_a_start_and_a_verdict_become_uploads(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shop = simulate_shop(products=6, categories=2, stores=16, weeks=30)
+    shop.sales.to_csv("sales.csv", index=False)
+    plan = {"cut": 0.25, "weeks": 4}
+    trial = study_of(**plan).trial.table
+    store, other = (trial.store[trial.arm == arm].iloc[0] for arm in ("new price", "held back"))
+    shelf, cuts = shop.shelf[trial.store == store], trial.price[trial.store == store]
+    simulate_export(shelf).to_csv("export.csv", index=False)
+    shopify = {"export": "export.csv", "export_vat": "none", "store": store}
+    assert study_of(**plan, **shopify).upload is None  # a plan that is not logged must not go live
+
+    for _ in range(2):
+        save_study(study_of(**plan, **shopify, start=True), [])
+    changed = cuts != shelf.price
+    assert pd.read_csv("out/upload.csv")["Variant Price"].tolist() == cuts[changed].tolist()
+    assert read_runs("decisions.db").kind.tolist() == ["trial", "upload"]
+
+    shop.after(trial.price, weeks=4).sales.to_csv("sales.csv", index=False)
+    simulate_export(shelf.assign(price=cuts)).to_csv("export.csv", index=False)
+    save_study(study := study_of(**shopify, out="result"), [])
+    assert study.result.verdict == "loss" and "rollback.csv" in repr([*sections.opening(study)])
+    back = pd.read_csv("result/upload.csv")["Variant Price"]
+    assert back.tolist() == shelf.price[changed].tolist() and len(back)
+    assert len(list(Path("uploads").glob("*/rollback.csv"))) == 2
+    assert "there is no upload" in sections.headline(study_of(**shopify | {"store": other}))[-1]
 
 
 def test_a_sheet_names_the_prices_and_their_substitutes(tmp_path, monkeypatch):
