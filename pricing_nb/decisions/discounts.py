@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .discount_result import LUCK, DiscountPlan
 
 from ..core.errors import PricingError, listed, unknown_name
 from ..core.money import Money
 from .discount_limits import amount_of
 from .discount_plan import MEASURES, Calendar
 from .discount_problem import problem_of
+from .discount_result import LUCK, DiscountPlan
 from .discount_search import Found, Problem, search
 from .rules import Rules
 

@@ -14,13 +14,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .case import Case
-from .proposal_views import comparison_of, headline_of, plot_changes, view_of
 
 from ..core.results import Result
 from . import review
+from .case import Case
 from .caution import TO_TEST
 from .checker import check_prices
+from .proposal_views import comparison_of, headline_of, plot_changes, view_of
 from .reasons import RULE_WORDS, reason
 from .response import estimates
 from .rules import Rules

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .case import Case
 
 from ..core.errors import counted
 from ..core.results import Result
 from ..core.style import BLUE, ORANGE, figure, money_axis, short
+from .case import Case
 from .checker import check_prices
 from .profit import Floats, charges_note
 from .standing import match_competitor

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .case import Case, case_of
 
 from ..core.errors import PricingError, unknown_name
 from .allowed import Allowed, Array, allowed_prices, members
+from .case import Case, case_of
 from .caution import TO_TEST, cautious, prices_to_test, unknowns
 from .checker import check_prices
 from .profit import Floats, from_minor

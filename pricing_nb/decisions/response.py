@@ -79,18 +79,10 @@ class Response:
         taken, remembered = self._passed("spill_back", weights), level.T @ (felt.T @ weights)
         return lambda own, step: taken * self.outlook.pressure(own) + remembered * step
 
-    @cached_property
-    def steepening(self) -> Floats:
-        """By row: the elasticity grows with this power of the price."""
-        terms, errors = self.outlook.coefficients, self.outlook.errors
-        bend, elasticity = np.minimum(terms.bend.to_numpy(), -1e-9), terms.regular.to_numpy()
-        sure = np.maximum(1 - errors[..., terms.columns.get_loc("bend")].sum(0) / bend**2, 0)
-        return np.asarray(np.minimum(sure * bend / elasticity, 1 - elasticity))
-
     def own(self, price: Floats) -> Floats:
         """The change in log units from each row's own price."""
         level = self.outlook.price_effect(price) - self.outlook.price_effect(self.today)
-        return np.asarray(level * exprel(self.steepening * np.log(price / self.today)))
+        return np.asarray(level * exprel(self.outlook.steepening * np.log(price / self.today)))
 
     def worth(self, goal: str, price: Floats) -> Floats:
         """What one unit adds to the goal. A row with no cost is left out of the profit."""
@@ -111,7 +103,7 @@ class Response:
         step = np.log(price / self.today)[:, None]
         own = self.own(price)[:, None] + self.doubt * step
         if bent:
-            slope = own / exprel(self.steepening[:, None] * step)
+            slope = own / exprel(self.outlook.steepening[:, None] * step)
             straight = np.log(np.maximum(1 + slope * exprel(step), 0.01))
             own = own + np.linspace(0, 1, own.shape[1]) * np.minimum(straight - own, 0)
         return Outcome(self, price, step, own, self.spill(own, step))

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from .trial_rehearsal import POWER
 
 from ..core.errors import PricingError, counted, listed, unknown_name
 from ..core.money import Money
@@ -19,6 +18,7 @@ from ..core.results import Result
 from ..core.style import ORANGE, figure
 from .rules import Rules
 from .trial_groups import GROUPS_BY, is_changed
+from .trial_rehearsal import POWER
 from ..tables.log import append_decisions, read_log, read_runs
 
 # %% ../../nbs/decisions/trial.ipynb #df36d9ed

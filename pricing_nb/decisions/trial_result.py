@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .trial import HELD, NEW, Trial
 
 from ..core.errors import counted, listed
 from ..core.money import Money
 from ..core.results import Result
 from ..core.style import BLUE, GREY, ORANGE, figure
 from .price_list import keys_of
+from .trial import HELD, NEW, Trial
 from .trial_groups import GROUPS_BY, is_changed
 from pricing_nb.decisions.trial_totals import (
     rows_in,

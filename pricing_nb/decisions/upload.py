@@ -12,6 +12,11 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+
+from ..core.money import Money
+from ..core.results import Result
+from .price_list import price_list
+from .rules import Rules
 from pricing_nb.decisions.upload_checks import (
     VAT,
     check_vat,
@@ -20,11 +25,6 @@ from pricing_nb.decisions.upload_checks import (
     one_store,
     rule_notes,
 )
-
-from ..core.money import Money
-from ..core.results import Result
-from .price_list import price_list
-from .rules import Rules
 from ..tables.cells import TEXT
 from ..tables.sources import Source
 from pricing_nb.tables.uploads import (

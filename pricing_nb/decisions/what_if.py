@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .case import Case, case_of
 
 from ..core.errors import unknown_name
 from .allowed import Array
+from .case import Case, case_of
 from .discount_outcome import Ground
 from .discount_plan import DRAWS
 from .discount_problem import problem_of

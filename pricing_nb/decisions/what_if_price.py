@@ -11,10 +11,10 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from .case import Case
 
 from ..core.errors import PricingError
 from .allowed import Array
+from .case import Case
 from .discount_limits import amount_of
 from .profit import Floats, charges_note
 from .response import Response

@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from ..decisions.discount_result import DiscountPlan
 
 from ..core.errors import PricingError
 from ..decisions.discount_limits import COUNTS
 from ..decisions.discount_plan import Calendar, own_calendar
+from ..decisions.discount_result import DiscountPlan
 from ..decisions.discounts import plan_discounts
 from ..decisions.offers import read_offer
 from ..decisions.rule_files import rules_from_settings

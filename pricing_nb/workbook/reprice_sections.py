@@ -13,17 +13,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from ..decisions.trial import HELD
-from .upload_study import upload_section
 
 from ..core.errors import counted, listed
 from ..core.results import Result, say
 from ..core.style import BLUE, GREY, ORANGE, figure
 from ..decisions.caution import BEYOND_SEEN, CAUTIOUS_STEP
 from ..decisions.reasons import RULE_WORDS
+from ..decisions.trial import HELD
 from ..decisions.trial_groups import is_changed
 from .datasets import origin_of
 from .reprice_study import RepriceStudy
+from .upload_study import upload_section
 
 # %% ../../nbs/workbook/reprice_sections.ipynb #12045e53
 def headline(study: RepriceStudy) -> list[str]:

@@ -12,8 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from ..decisions.trial import Trial, on_trial
-from .upload_study import UploadStudy, keep_upload
 
 from ..core.errors import PricingError, unknown_name
 from ..decisions.proposal import Proposal
@@ -21,6 +19,7 @@ from ..decisions.repricing import GOALS, reprice
 from ..decisions.review import OtherRunError
 from ..decisions.rule_files import rules_from_settings
 from ..decisions.rules import Rules
+from ..decisions.trial import Trial, on_trial
 from ..decisions.trial_design import design_trial
 from ..decisions.upload import Upload
 from ..tables.log import append_decisions
@@ -28,6 +27,7 @@ from ..tables.uploads import Export, find_variants, list_prices
 from ..tables.write import write_table
 from .findings import save_findings
 from .sales_source import SalesStudy
+from .upload_study import UploadStudy, keep_upload
 
 # %% ../../nbs/workbook/reprice_study.ipynb #bd7cfa6b
 class RepriceStudy(UploadStudy):

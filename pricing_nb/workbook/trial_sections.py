@@ -11,16 +11,16 @@ from dataclasses import replace
 from typing import Any
 
 import pandas as pd
-from ..decisions.trial import HELD, NEW
-from .upload_study import upload_section
 
 from ..core.errors import counted, listed
 from ..core.results import Result, say
 from ..core.style import BLUE, figure
+from ..decisions.trial import HELD, NEW
 from ..decisions.trial_groups import GROUPS_BY, is_changed
 from ..decisions.trial_result import TrialResult, signed
 from .datasets import origin_of
 from .trial_study import TrialStudy
+from .upload_study import upload_section
 
 # %% ../../nbs/workbook/trial_sections.ipynb #3094334a
 def _to_upload(study: TrialStudy) -> list[str]:

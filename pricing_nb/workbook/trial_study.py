@@ -12,16 +12,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from ..decisions.trial import Trial, end_trial, logged_trial
-from ..decisions.trial_measure import measure_trial
-from .upload_study import UploadStudy, keep_upload
 
 from ..core.errors import PricingError
 from ..decisions.price_list import price_list
 from ..decisions.repricing import reprice
 from ..decisions.rule_files import rules_from_settings
 from ..decisions.rules import Rules
+from ..decisions.trial import Trial, end_trial, logged_trial
 from ..decisions.trial_design import design_trial
+from ..decisions.trial_measure import measure_trial
 from ..decisions.trial_result import TrialResult
 from ..decisions.trial_totals import rows_in
 from ..decisions.upload import Upload
@@ -33,6 +32,7 @@ from ..tables.reading import Reading
 from ..tables.sales import read_sales
 from ..tables.write import write_table
 from .findings import save_findings
+from .upload_study import UploadStudy, keep_upload
 
 # %% ../../nbs/workbook/trial_study.ipynb #5ae194eb
 DEMO = "simulated:trial"

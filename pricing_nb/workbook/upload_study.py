@@ -12,12 +12,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..decisions.upload_checks import VAT
-
 from ..core.errors import PricingError
 from ..core.results import Result
 from ..decisions.rules import Rules
 from ..decisions.upload import Upload, prepare_upload
+from ..decisions.upload_checks import VAT
 from ..tables.log import append_decisions
 from ..tables.uploads import Export, read_export
 from .datasets import SIMULATED, read_source

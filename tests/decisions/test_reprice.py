@@ -12,6 +12,7 @@ from pricing_nb.decisions.checker import check_prices
 from pricing_nb.decisions.repricing import reprice
 from pricing_nb.decisions.rules import Rules
 from pricing_nb.demand.model import DemandModel
+from pricing_nb.demand.outlook import Outlook
 from pricing_nb.simulation.shop import simulate_shop
 from pricing_nb.tables.read import read_table
 from pricing_nb.tables.write import write_table
@@ -22,6 +23,10 @@ class Known:
 
     dates = pd.date_range("2025-01-06", periods=1)
     assumed = ()
+    steepening = Outlook.steepening
+
+    def _at(self, term):
+        return self.coefficients[[term]].to_numpy()
 
     def __init__(self, price, diversion=0.0, earlier=(), memory=0, bend=(0, 0), **columns):
         names = list("abcdefghij"[: len(price)]) if len(price) < 10 else range(len(price))
@@ -34,7 +39,7 @@ class Known:
         self.base = shelf.pop("units").to_numpy(float)[:, None]
         market = shelf.groupby(list(shelf.filter(["category", "store"]))).ngroup().to_numpy()
         shelf["market"] = market
-        self.terms = SimpleNamespace(memory=memory)
+        self.terms = SimpleNamespace(memory=memory, places=lambda _: [1])
         self.coefficients = pd.DataFrame(
             {"regular": shelf.elasticity, "bend": bend[0], "memory": memory}
         )

@@ -32,8 +32,8 @@ def study_with(**settings):
 def test_a_reviewed_run_uploads_the_owners_prices_and_keeps_the_rollback(command):
     Path("rules.csv").write_text("product,locked\nCandles 01,yes\n")
     rules = {"max_change": "10%", "rules": "rules.csv"}
-    save_study(study_with(**rules), [])
-    sheet = pn.read_table("out/review.xlsx")
+    save_study(study_with(**rules, out="first"), [])
+    sheet = pn.read_table("first/review.xlsx")
     sheet.loc[0, "your price"] = mine = round(sheet["current price"][0] + 0.05, 2)
     pn.write_table(sheet, "out/review.xlsx")
     more = {"review": "out/review.xlsx", "export": "export.csv", "export_vat": "none"}
