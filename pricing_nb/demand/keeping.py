@@ -80,9 +80,8 @@ def kept_fit(earlier: Learned, design: Design) -> Fit:
         return Estimates(merged(ours.mean, theirs.mean), merged(ours.variance, theirs.variance))
 
     covariance, leads = new.covariance.copy(), here < terms.leading
-    covariance[:, *np.ix_(here[leads], here[leads])] = old.covariance[
-        :, *np.ix_(there[leads], there[leads])
-    ]
+    ours, theirs = here[leads], there[leads]
+    covariance[:, ours[:, None], ours] = old.covariance[:, theirs[:, None], theirs]
     return replace(
         new,
         products=estimates(new.products, old.products),

@@ -74,7 +74,7 @@ class _Rows:
     def __init__(self, link: sa.Connection, chosen: Any, params: Params | None, mark: str) -> None:
         self.link, self.params = link, bound(params)
         self.rows = chosen.subquery(_ALIAS)
-        self.all = sa.select(sa.literal_column(f"{_ALIAS}.*")).select_from(self.rows)
+        self.all: Any = sa.select(sa.literal_column(f"{_ALIAS}.*")).select_from(self.rows)
         labels = list(link.execute(self.all.limit(0), self.params).keys())
         self.names: list[str] = unique_names(labels)[0]
         columns: list[Any] = [sa.column(sa.quoted_name(label, True)) for label in labels]
@@ -104,7 +104,7 @@ class _Rows:
         try:
             with self.link.begin_nested():
                 found = {row[0]: row[1:] for row in self.link.execute(totals, self.params)}
-        except sa.exc.DataError:  # the mark has another type than it had
+        except (sa.exc.DataError, sa.exc.ProgrammingError):  # the mark has another type than it had
             return []
         count = checksum = 0
         for place, each in enumerate(checkpoints):

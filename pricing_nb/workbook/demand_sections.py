@@ -156,13 +156,10 @@ def sensitivity(study: DemandStudy) -> Section:
     shown = pd.DataFrame(
         {
             "product": table["product"],
-            "units if 10% dearer": change.elasticity
-            + " ("
-            + change.low
-            + " to "
-            + change.high
-            + ")",
-            "revenue then": _verdicts(table),
+            "units if 10% dearer": [
+                f"{usual} ({low}\xa0to\xa0{high})" for usual, low, high in change.to_numpy()
+            ],
+            "revenue": _verdicts(table),
             "evidence": table.evidence,
             "units at 20% off": _if_promoted(table.discount_elasticity).where(
                 table.discount_evidence != "assumed"

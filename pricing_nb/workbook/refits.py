@@ -41,6 +41,13 @@ class _Kept:
     tested_until: str  # the end of the sales at its last contest
     contest: dict[str, Any] = field(default_factory=dict)
 
+    def is_of(self, sales: pd.DataFrame) -> bool:
+        """Not if most products have new codes, or if the sales end weeks sooner than they did."""
+        products = sales["product"].drop_duplicates().astype(str)
+        known = products.isin(self.model.history_["product"].drop_duplicates().astype(str))
+        lost = pd.Timestamp(self.tested_until) - sales.date.max()
+        return bool(known.mean() > 0.5 and lost.days <= 28)
+
     def knowing(self, sales: pd.DataFrame) -> DemandModel:
         """With nothing new it is the very same model, and so leads to the very same decisions."""
         return self.model if _fingerprint(sales) == self.sales else self.model.updated(sales)
@@ -79,13 +86,13 @@ def refit(study: SalesStudy, folder: Path, recipe: str, days: int, today: date) 
     latest, former = folder / "model.pnb", folder / "former-model.pnb"
     kept, end = _opened(latest, recipe), f"{study.sales.date.max():%Y-%m-%d}"
     facts = str(today), recipe, _fingerprint(study.sales), end
-    if not kept or end < kept.tested_until:
+    if not kept or not kept.is_of(study.sales):
         former.unlink(missing_ok=True)
         (kept := _Kept(study.demand, *facts)).save(latest)
         return _outcome("first", kept, kept.model)
     if 0 <= (today - date.fromisoformat(kept.fitted)).days < days:
         return _outcome("young", kept, kept.knowing(study.sales))
-    if end == kept.tested_until:
+    if end <= kept.tested_until:
         return _outcome("waiting", kept, kept.knowing(study.sales))
 
     new, rival = study.demand, kept

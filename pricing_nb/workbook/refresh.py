@@ -14,14 +14,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from nbformat import v4
-
 from ..core.errors import counted
 from .parameters import parameters_of
 from .schedule import STUDIES, Schedule
 
 # %% ../../nbs/workbook/refresh.ipynb #dcaad7a2
-KEPT = ".kept"
+KEPT, _COPY = ".kept", "database-copy.parquet"
 _SELECTION = ("table", "query", "params")
 # A model is not kept across a change to any of these.
 _RECIPE: tuple[str, ...] = (
@@ -45,18 +43,13 @@ class Refresh:
     record: dict[str, Any] = field(default_factory=dict)
     sentences: list[str] = field(default_factory=list)
 
-    def cells(self) -> list[Any]:
-        """A last section for the executed notebook."""
+    def section(self) -> tuple[str, Any] | None:
+        """For the end of the report."""
         if not self.sentences:
-            return []
+            return None
         from pricing_nb.core.results import say
 
-        nodes: Any = v4
-        told = say(*self.sentences)
-        shown = nodes.new_output(
-            "display_data", {"text/html": told._repr_html_(), "text/plain": repr(told)}
-        )
-        return [nodes.new_markdown_cell("## This refresh"), nodes.new_code_cell(outputs=[shown])]
+        return "This refresh", say(*self.sentences)
 
 
 def refreshed(report: str, settings: dict[str, Any], schedule: Schedule, out: Path) -> Refresh:
@@ -65,9 +58,9 @@ def refreshed(report: str, settings: dict[str, Any], schedule: Schedule, out: Pa
     for draft in folder.glob(".writing-*"):  # of a run that was killed
         shutil.rmtree(draft, ignore_errors=True)
     if schedule.new_rows_by:
-        _fetch(refresh, schedule.new_rows_by, folder / "sales.parquet")
+        _fetch(refresh, schedule.new_rows_by, folder / _COPY)
     else:
-        (folder / "sales.parquet").unlink(missing_ok=True)
+        (folder / _COPY).unlink(missing_ok=True)
     if schedule.refit_days is not None:
         recipe = repr([settings.get(name) or "" for name in _RECIPE])
         _choose_model(

@@ -139,6 +139,7 @@ def test_a_sale_during_the_update_waits_for_the_next(shop, monkeypatch):
 
 @pytest.mark.parametrize("database", ["postgresql"], indirect=True)
 def test_the_mark_may_change_its_type(shop):
+    shop.fetched()
     shop.do("alter table lines alter id type text using 'n' || lpad(id::text, 6, '0')")
     assert [shop.fetched(), shop.fetched()] == [COUNT, 0]
     shop.do("alter table lines alter id type timestamptz using day + interval '1.5 seconds'")

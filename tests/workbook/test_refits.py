@@ -88,6 +88,12 @@ def test_with_weekly_refits_a_bad_model_meets_the_one_before_the_last(run):
     assert (outcome.record["verdict"], outcome.record["fitted"]) == ("kept", first.record["fitted"])
 
 
+def test_a_missing_week_keeps_the_model_but_new_product_codes_do_not(run):
+    run(20, 0)
+    assert run(19, 0, later=14).record["verdict"] == "waiting"
+    assert run(21, 70, SALES.assign(product="new " + SALES["product"])).record["verdict"] == "first"
+
+
 def test_neither_model_sees_the_weeks_that_it_is_tested_on(monkeypatch):
     earlier, new = (pn.DemandModel().fit(SALES[SALES.date <= WEEKS[week]]) for week in (44, 49))
     forecast, seen = pn.DemandModel.forecast, []
