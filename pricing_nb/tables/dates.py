@@ -31,20 +31,20 @@ _MONTHS = [
     "november novembre noviembre novembro",
     "december dezember décembre diciembre dicembre dezembro",
 ]
-_NAME, _YEAR, _ORDINAL = r"(?P<name>[^\W\d_]{3,10})\.?", r"(?P<y>\d{4}|\d\d)", "(?:st|nd|rd|th|er)?"
+_NAME, _YEAR, _ORDINAL = (
+    r"(?P<name>[^\W0-9_]{3,10})\.?",
+    r"(?P<y>\d{4}|\d\d)",
+    "(?:st|nd|rd|th|er)?",
+)
 _WEEK = r"(?:[ck]?w|wk|week) ?(?P<week>\d\d?)"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |[a-z]{2}\.?,? )?"
 _TIME = (
     r"(?:(?:T|,? +| at )(?P<H>\d\d?):(?P<M>\d\d)(?::(?P<S>\d\d)(?:[.,](?P<f>\d{1,6})\d*)?)?"
     r"\s?(?P<half>[ap]\.?m\.?)?)? ?(?(H)(?:Z|[A-Z]{3,4})?(?:[-+]\d\d?(?::?\d\d)?)?)"
 )
+# Each is compiled when it is first needed, as all of them take longer than reading a short file.
 _SPELLINGS = [
-    re.compile(
-        f"[{SPACES}]*{_WEEKDAY}{date}{_TIME}[{SPACES}]*".replace(r"[^\W\d_]", r"[^\W0-9_]").replace(
-            r"\d", "[0-9]"
-        ),
-        re.IGNORECASE,
-    )
+    f"(?i)[{SPACES}]*{_WEEKDAY}{date}{_TIME}[{SPACES}]*".replace(r"\d", "[0-9]")
     for date in [
         r"(?P<y>\d{4})(?P<gap>[-/.])(?P<m>\d\d?)(?P=gap)(?P<d>\d\d?)",
         rf"(?P<a>\d\d?)(?P<gap>[-/.]) ?(?P<b>\d\d?)(?P=gap) ?{_YEAR}",
@@ -79,11 +79,10 @@ class Spelling:
 @lru_cache(maxsize=4096)
 def spelling_of(text: str, expected: bool = False) -> Spelling | None:
     """Take a cell apart, if it is a date. `expected` admits spellings such as 20240131."""
+    if len(text) >= 80 or not re.search("[0-9]{2}", text):
+        return None
     patterns = _SPELLINGS if expected else _SPELLINGS[:_UNMISTAKABLE]
-    found = (
-        next(filter(None, (p.fullmatch(text) for p in patterns)), None) if len(text) < 80 else None
-    )
-    if not found:
+    if not (found := next(filter(None, (re.fullmatch(p, text) for p in patterns)), None)):
         return None
     parts = {part: value for part, value in found.groupdict().items() if value and part != "gap"}
     name, half = parts.pop("name", "").casefold(), parts.pop("half", "")

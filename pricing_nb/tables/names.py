@@ -12,6 +12,8 @@ from collections.abc import Hashable, Iterable
 from functools import lru_cache
 from typing import Literal
 
+from ..core.words import header_words
+
 # %% ../../nbs/tables/names.ipynb #c841ae59
 def plain(name: object) -> str:
     """A name without its case and spacing."""
@@ -63,8 +65,7 @@ _HINTS: dict[Hint, re.Pattern[str]] = {
 
 def hint_of(name: object) -> Hint:
     """What kind of column usually has this header."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", without_brackets(name))
-    words = " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
+    words = header_words(without_brackets(name), signs="#")
     return next((hint for hint, pattern in _HINTS.items() if pattern.fullmatch(words)), "")
 
 # %% ../../nbs/tables/names.ipynb #deef79c2

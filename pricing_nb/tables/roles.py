@@ -124,7 +124,8 @@ def by_role(frame: pd.DataFrame, roles: Mapping[str, Any]) -> pd.DataFrame:
 def _days(frame: pd.DataFrame, label: Any) -> pd.Series:
     if frame[label].dtype.kind in "iuf":  # 20240131 and 202405 are read as they would be in a file
         frame = frame[[label]].astype(object)
-    return require_date(frame, label).dt.tz_localize(None).dt.normalize()
+    days: pd.Series = require_date(frame, label).dt.tz_localize(None).dt.normalize()
+    return days
 
 
 def usual_spellings(labels: pd.Series) -> dict[str, str]:

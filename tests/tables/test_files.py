@@ -13,7 +13,7 @@ import pytest
 import pricing_nb as pn
 from pricing_nb.tables.columns import require_number
 from pricing_nb.tables.limits import MOST
-from pricing_nb.tables.reading import file_row, name_rows
+from pricing_nb.tables.reading import name_rows
 
 CLEAN = "name,price\nMug,4.5\nJug,12\n"
 LONG = "name,price\n" + "Mug,4.5\n" * 500
@@ -64,7 +64,7 @@ def test_bad_files_are_refused_with_the_cause(read, content, cause):
 
 def test_rows_keep_their_numbers(read):
     frame = read("Price list\n" + LONG + "\nTotal,3\nJug,POA\n")
-    assert frame.name.tolist()[-2:] == ["Total", "Jug"] and file_row(frame, 501) == 505
+    assert frame.name.tolist()[-2:] == ["Total", "Jug"] and name_rows(frame, [501]) == "row 505"
     assert "'POA' in row 505" in repr(pn.reading_of(frame))
 
 
@@ -184,7 +184,7 @@ def test_group_names_leave_a_column_called_week_alone(read):
 )
 def test_quotes_far_down_a_file(read, row, name):
     frame = read(LONG + f"{row}\n" * 2)
-    assert frame.name.tolist()[499:] == ["Mug", name, name] and file_row(frame, 501) == 503
+    assert frame.name.tolist()[499:] == ["Mug", name, name] and name_rows(frame, [501]) == "row 503"
 
 
 def test_unpacked_size_is_limited(read, tmp_path, monkeypatch):

@@ -4,7 +4,7 @@ import pytest
 
 import pricing_nb as pn
 from pricing_nb.tables.catalogue import as_catalogue, shop_of
-from pricing_nb.tables.reading import file_row
+from pricing_nb.tables.reading import name_rows
 from pricing_nb.tables.sales import charges_of, stock_warnings
 
 
@@ -15,7 +15,7 @@ def test_newer_shopify_headers(read):
     )
     catalogue = as_catalogue(export)
     assert catalogue.Vendor.fillna("").tolist() == ["Kiln", "Kiln", ""]
-    assert catalogue.SKU.dropna().tolist() == ["007"] and file_row(catalogue, 3) == 5
+    assert catalogue.SKU.dropna().tolist() == ["007"] and name_rows(catalogue, [3]) == "row 5"
     assert shop_of(catalogue).giveaways == ["Compare-at price", "Price / Canada"]
     assert shop_of(read("name,price\nMug,4\n")) is None
 
