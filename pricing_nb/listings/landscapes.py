@@ -63,7 +63,7 @@ class Landscape(Result):
     def plot(self) -> Any:
         """A map of two weights, with a star at the best. A fourth feature is shown in slices."""
         count = len(self.best)
-        names = [self._name(place, 22) for place in range(count)]
+        names = [self._name(place, 26) for place in range(count)]
         fixed = f"{names[0]} at {self.best[0]:+.0f}"
         with figure(9, 3.4, ncols=[2, 1, 3][count - 2], sharey=count == 4, squeeze=False) as grid:
             panels = grid[0]
@@ -82,9 +82,9 @@ class Landscape(Result):
                     panels, self.best[3] + step * np.array([-1, 0, 1]), strict=True
                 ):
                     bands = self._map(axes, 1, 2, [*self.best[:3], weight])
-                    axes.set_title(f"{names[3]}\nat {weight:.3g}", weight="normal")
+                    axes.set_title(f"at {weight:.3g}", weight="normal")
                 axes.figure.suptitle(
-                    f"Correlation with the GMV, with {fixed}",
+                    f"Correlation with the GMV, with {fixed} and {names[3]}",
                     x=0.01,
                     ha="left",
                     size=11,

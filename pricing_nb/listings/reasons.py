@@ -18,6 +18,7 @@ from ..core.results import Result, cell_text
 from ..core.style import BLUE, ORANGE, figure, money_axis, short
 from ..learning.attribution import attribute
 from .expectation import Expectation
+from .selection import roughly
 
 MOST_EXPLAINED = 20_000
 
@@ -48,7 +49,8 @@ class Explanation(Result):
                 tick_label=[short(self.labels[name], 40) for name in parts.index],
             )
             total = self.typical + self.table.iloc[position].sum()
-            axes.set_title(f"From a typical {self.money(self.typical)} to {self.money(abs(total))}")
+            start, end = (roughly(self.money, abs(amount)) for amount in (self.typical, total))
+            axes.set_title(f"From a typical {start} to {end}")
             money_axis(axes, "x", self.money, log=False)
         return axes
 
@@ -73,11 +75,11 @@ def explain(known: Expectation, X: Any) -> Explanation:
             if abs(part) >= 0.01 * typical:
                 shown = "blank" if pd.isna(value) else short(cell_text(value), 40)
                 verb = "adds" if part > 0 else "takes off"
-                reasons.append(f"{labels[name]} ({shown}) {verb} {money(abs(part))}")
-        expected = money(round(max(typical + parts[row].sum(), 0), 2))
+                reasons.append(f"{labels[name]} ({shown}) {verb} {roughly(money, abs(part))}")
+        expected = roughly(money, max(typical + parts[row].sum(), 0))
         return (
             f"Expected GMV {expected}, against a typical "
-            f"{money(typical)}{': ' if reasons else ''}{'; '.join(reasons)}."
+            f"{roughly(money, typical)}{': ' if reasons else ''}{'; '.join(reasons)}."
         )
 
     sentences = pd.Series(map(sentence, range(len(frame))), frame.index, dtype=str)

@@ -10,6 +10,7 @@ __all__ = ['Section', 'headline', 'opening', 'what_to_list', 'against_the_old_fo
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from ..listings.comparison import OLD, OURS, telling_numbers
 from ..listings.formulas import old_columns
 from ..listings.landscapes import correlation_landscape
 from ..listings.measures import top_share
+from ..listings.selection import roughly
 from ..tables.reading import Reading, reading_of
 from .datasets import origin_of
 from .listings_study import ListingsStudy
@@ -99,16 +101,19 @@ def what_to_list(study: ListingsStudy) -> Section:
     if not (batch := study.selection):
         yield say("No candidates were given, and no row of the source has a blank GMV.")
         return
-    note = "GMV is what a listing sells, in money."
+    note = "GMV is what a listing is expected to sell, in money."
     table = batch.table.drop(columns=["fee", "expected_gain"])
     if study.terms:
-        table = batch.table
+        table = batch.table if batch.table["fee"].nunique() > 1 else batch.table.drop(columns="fee")
         note += (
             " The gain is the margin on it, less the fee, and assumes that without the fee none "
             "of it would be sold."
         )
-    names = {"expected_gmv": "expected GMV", "expected_gain": "expected gain"}
-    formats = dict.fromkeys(["fee", *names.values()], batch.money)
+    names = {"expected_gmv": "GMV", "expected_gain": "gain"}
+    formats: dict[str, Any] = {
+        "fee": batch.money,
+        **dict.fromkeys(names.values(), partial(roughly, batch.money)),
+    }
     yield Result(
         table.rename(columns=names), "", [f"{note} All listings are in listings.csv."], formats, 10
     )
@@ -164,10 +169,11 @@ def the_leaderboard(study: ListingsStudy) -> Section:
         return
     yield replace(board, title="")
     yield board.plot()
-    if board.formulas:
+    if learned := [name for name in board.table["method"] if name in set(board.formulas) - {OLD}]:
         yield say(
-            *(f"{name}: {formula}" for name, formula in board.formulas.items()),
-            title="The formulas",
+            f"{learned[0]}: {board.formulas[learned[0]]}",
+            "All the formulas are in leaderboard.csv.",
+            title="The best learned formula",
         )
 
 
@@ -181,7 +187,8 @@ def the_landscapes(study: ListingsStudy) -> Section:
     )
     if len(names) < 2:
         yield say("A landscape takes two columns of numbers.")
-    for count in range(2, min(len(names), 4) + 1):
+    most = 2 if study.settings.methods == "quick" else 4
+    for count in range(2, min(len(names), most) + 1):
         with suppress(PricingError):  # a column that never varies has no landscape
             yield correlation_landscape(listings.frame, listings.gmv, names[:count]).plot()
 

@@ -229,7 +229,8 @@ def save_study(study: ListingsStudy, headline: list[str]) -> None:
         ]
         scores |= {"chosen": len(batch.table)} | {name: getattr(batch, name) for name in figures}
     if study.board:
-        write_table(study.board.table.round(4), out / "leaderboard.csv")
+        formulas = study.board.table["method"].map(study.board.formulas)
+        write_table(study.board.table.round(4).assign(formula=formulas), out / "leaderboard.csv")
         scores["leaderboard"] = study.board.table
     study.scorer.save(out / "model.pnb")
     save_findings(out, headline, scores)
