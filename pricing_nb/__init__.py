@@ -36,6 +36,8 @@ _HOMES = {
     "plan_discounts": "decisions.discounts",
     "Offer": "decisions.offers",
     "ascend_discounts": "decisions.discount_ascent",
+    "run_groups": "workbook.groups",
+    "run_batches": "workbook.batches",
     "load": "workbook.load",
     "simulate_catalogue": "simulation.catalogue",
     "simulate_used_bikes": "simulation.used",
