@@ -1,9 +1,12 @@
 """What the benchmarks share: the public data, a clock, and a way to print results."""
 
+import subprocess
 import time
+from contextlib import suppress
 from statistics import median
 
 import pandas as pd
+import psutil
 
 from pricing_nb.tables.sources import files_of
 from pricing_nb.workbook.datasets import fetch
@@ -28,6 +31,21 @@ def timed(call, *arguments, repeats=1):
         result = call(*arguments)
         seconds.append(time.perf_counter() - started)
     return result, median(seconds)
+
+
+def measured(*words, folder):
+    """A command's seconds, and the peak memory of its own process and of all that it starts."""
+    started, own, total = time.perf_counter(), 0, 0
+    child = psutil.Popen(words, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while True:
+        with suppress(psutil.TimeoutExpired):
+            assert child.wait(0.2) == 0, words
+            break
+        with suppress(psutil.NoSuchProcess):
+            sizes = [each.memory_info().rss for each in [child, *child.children(recursive=True)]]
+            own, total = max(own, sizes[0]), max(total, sum(sizes))
+    seconds = time.perf_counter() - started
+    return {"seconds": seconds, "driver GB": own / 2**30, "all GB": total / 2**30}
 
 
 def show(title, lines):

@@ -14,13 +14,13 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from ..tables.parts import Parts, parts_of
-from .engines import engine_named
 
 from ..core.errors import PricingError
 from ..core.money import rounded
 from ..core.results import Result
 from ..tables.frames import after
+from ..tables.parts import Parts, parts_of
+from .engines import engine_named
 from .outputs import folder_of_outputs
 from .parameters import parameters_of, refuse_unused
 from .quoting import settled_by
@@ -92,7 +92,15 @@ def run_batches(
         return _write(model, parts, draft, level, engine, master)
 
 # %% ../../nbs/workbook/batches.ipynb #457dfae4
-_NEED_ALL_ROWS = ("fee", "margin", "budget", "count", "daily_cost", "days", "asking_gap")
+_NEED_ALL_ROWS: tuple[str, ...] = (
+    "fee",
+    "margin",
+    "budget",
+    "count",
+    "daily_cost",
+    "days",
+    "asking_gap",
+)
 _NEED_ALL_ROWS += ("new_sheet", "new_table", "new_query", "test", "used_goods")
 
 

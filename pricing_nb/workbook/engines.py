@@ -19,9 +19,9 @@ import pyarrow.compute as pc
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 from joblib import Parallel, delayed
-from ..tables.parts import Parts
 
 from ..core.errors import PricingError, unknown_name
+from ..tables.parts import Parts
 
 # %% ../../nbs/workbook/engines.ipynb #9348f9db
 T = TypeVar("T")
@@ -59,7 +59,7 @@ class LocalEngine:
         members, names = _latest_groups(table, grouping)
         codes, groups = pd.factorize(np.append(names, NO_GROUP))
         code = codes[pc.index_in(table[grouping.member], members).fill_null(-1).to_numpy()]
-        places = pd.Series(code).groupby(code).indices
+        places: Any = pd.Series(code).groupby(code).indices
         self._table, self._rows = table.combine_chunks(), {groups[k]: places[k] for k in places}
         return {name: len(rows) for name, rows in self._rows.items()}
 

@@ -81,8 +81,8 @@ class Limits:
         for group, names in found.items():
             for name in names:
                 homes[name].add(group)
-        for kind, name in sorted(self.names - homes.keys()):
-            raise unknown_name(kind, name, [], "the sales, but a rule or a sheet names it")
+        for kind, missing in sorted(self.names - homes.keys()):
+            raise unknown_name(kind, missing, [], "the sales, but a rule or a sheet names it")
         for rule, tie in self._ties if by_category else []:
             if len(groups := set().union(*(homes[name] for name in tie))) > 1:
                 raise PricingError(

@@ -12,12 +12,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
-from .group_work import Outcome, Work
 
 from ..core.errors import counted, listed
 from ..core.money import Money
 from ..core.results import Result
 from ..core.style import BLUE, GREY, figure, short
+from .group_work import Outcome, Work
 
 _BARS = 20
 
@@ -80,7 +80,7 @@ def grouped_run(
     ]
     if len(failed):
         notes.append(f"These failed, and have no results: {listed(failed, 10)}.")
-    formats: dict[str, Any] = dict.fromkeys(table.select_dtypes("number"), "{:,.0f}".format)
+    formats: dict[str, Any] = dict.fromkeys(table.select_dtypes("number").columns, "{:,.0f}".format)
     formats |= {"seconds": "{:.1f}".format, "median elasticity": "{:.2f}".format}
     measure = "Median elasticity"
     if "gain" in table:
@@ -112,8 +112,8 @@ def _prior(work: Work, sampled: int) -> Result:
         {
             "elasticity to": label,
             "shop": prior.mean[name],
-            "± between categories": prior.category.at[name, name] ** 0.5,
-            "± between products": prior.product.at[name, name] ** 0.5,
+            "± between categories": prior.category[name][name] ** 0.5,
+            "± between products": prior.product[name][name] ** 0.5,
         }
         for name, label in terms.items()
     ]

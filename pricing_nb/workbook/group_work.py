@@ -79,7 +79,9 @@ class Reader:
         table = table.set_column(table.schema.names.index(self.per), self.per, names)
         first = [self.settings["columns"]["date"]]
         order = [(name, "ascending") for name in dict.fromkeys([*first, *table.schema.names])]
-        return kind({**self.settings, "source": self.parts.frame_of(table.sort_by(order))})
+        study = kind(self.settings)
+        study.settings.source = self.parts.frame_of(table.sort_by(order))
+        return study
 
 
 @dataclass(frozen=True)

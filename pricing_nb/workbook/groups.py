@@ -31,7 +31,15 @@ from .outputs import folder_of_outputs
 from .parameters import parameters_of, refuse_unused
 
 # %% ../../nbs/workbook/groups.ipynb #fa14b6c2
-_NEED_ONE_MODEL = ("model", "review", "export", "export_vat", "store", "trial", "trial_weeks")
+_NEED_ONE_MODEL: tuple[str, ...] = (
+    "model",
+    "review",
+    "export",
+    "export_vat",
+    "store",
+    "trial",
+    "trial_weeks",
+)
 _NEED_ONE_MODEL += ("calendar", "focus", "plan", "products", "memory", "by_day")
 _NEED_ONE_MODEL += ("models", "origins", "series", "table", "query", "params", "sheet", "formats")
 _READ_ONCE = (*RULE_NAMES, "rules", "category_rules", "product_rules", *SHEETS)
