@@ -1,4 +1,4 @@
-"""Start-up, the demo, and each report from the command line on an input and on ten times as much."""
+"""Start-up, the demo, and each report and call on an input and on ten times as much."""
 
 import shutil
 import sys

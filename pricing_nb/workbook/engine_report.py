@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from .batches import report_in_batches
-from .group_result import GroupedRun
-from .group_work import STUDIES
-from .groups import Chain
 
 from ..core.errors import counted
 from ..core.results import Result, say
+from .batches import report_in_batches
 from .findings import FAILED_GROUPS, save_findings
+from .group_result import GroupedRun
+from .group_work import STUDIES
+from .groups import Chain
 from .parameters import question_of
 
 # %% ../../nbs/workbook/engine_report.ipynb #bae911c2

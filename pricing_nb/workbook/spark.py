@@ -18,8 +18,6 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from ..tables.parts import Parts
-from .engines import BATCH_ROWS, NO_GROUP, Grouping, T
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
@@ -28,6 +26,8 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 from .. import __version__
 from ..core.errors import PricingError
+from ..tables.parts import Parts
+from .engines import BATCH_ROWS, NO_GROUP, Grouping, T
 
 # %% ../../nbs/workbook/spark.ipynb #2044ca5d
 _OPTIONS = {
