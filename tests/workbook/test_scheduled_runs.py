@@ -13,7 +13,7 @@ import pytest
 import pricing_nb as pn
 from pricing_nb.tables.log import read_log
 
-SALES = pn.simulate_shop(12, 40, categories=2).sales.sort_values("date", ignore_index=True)
+SALES = pn.simulate_shop(16, 40, categories=8).sales.sort_values("date", ignore_index=True)
 IS_OLD = SALES.date <= SALES.date.max() - pd.Timedelta(weeks=4)
 MAIN = "import sys; from pricing_nb.workbook.cli import main; sys.exit(main())"
 
@@ -46,7 +46,7 @@ def record():
 
 
 def test_runs_that_are_killed_overlap_or_repeat_decide_once():
-    workbook("reprice", "refit_after = 0 days\nmax_change = 10%")
+    workbook("reprice", "refit_after = 0 days\nmax_change = 10%\ntrial = yes")
     with started(until="Learning") as killed:
         killed.kill()
     assert not Path("out/report.html").exists()
@@ -62,7 +62,9 @@ def test_runs_that_are_killed_overlap_or_repeat_decide_once():
     )
     left = {path.name for path in Path("out").iterdir()}
     assert left - {".lock"} == {*record()["outputs"], "run.json", ".kept"}
-    assert len(read_log("decisions.db")) == len(pd.read_csv("out/prices.csv")) == 12
+    log = read_log("decisions.db")
+    assert log.kind.value_counts()["reprice"] == len(pd.read_csv("out/prices.csv")) == 16
+    assert log.run.nunique() == 2  # the prices, and their trial
 
 
 def test_a_run_that_is_asked_to_stop_clears_up():
