@@ -53,6 +53,7 @@ def _grow(
     """Boost from zero. Returns the boosters and their held-out predictions, NaN for other rows."""
     settings = settings | {"base_score": 0, "nthread": threads_each(len(splits))}
     rounds, kinds = settings.pop("n_estimators"), settings.pop("feature_types", None)
+    seed = settings.get("random_state", 0)
     layout: dict[str, Any] = {"nthread": settings["nthread"]}
     if kinds and "c" in kinds:  # once given, XGBoost reads them anew in every round
         layout |= {"feature_types": kinds, "enable_categorical": True}
@@ -63,7 +64,10 @@ def _grow(
         labels = target[learn_rows]
         learn = xgb.QuantileDMatrix(features[learn_rows], labels, ref=bins, **layout)
         held = xgb.DMatrix(features[held_rows], **layout)
-        return xgb.Booster(settings, [learn, held]), learn, held, labels
+        # XGBoost's random state belongs to the thread, and folds move between threads. Seeded in
+        # every round, a fit is the same each time, on any number of cores.
+        seeding = {"random_state": seed + 100 * fold, "seed_per_iteration": True}
+        return xgb.Booster(settings | seeding, [learn, held]), learn, held, labels
 
     def advance(fold: tuple[xgb.Booster, xgb.DMatrix, xgb.DMatrix, Array]) -> Array:
         booster, learn, held, labels = fold

@@ -92,3 +92,14 @@ def test_frames_with_categories_gaps_and_dates():
     reordered = X.assign(size=X["size"].cat.reorder_categories(["S", "L"]))
     assert (model.predict(reordered) == model.predict(X)).all()
     assert (model.predict(X.assign(brand="aa")) == model.predict(X.assign(brand="zz"))).all()
+
+
+def test_a_fit_that_samples_is_the_same_on_any_number_of_cores(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(400, 8))
+    y = X[:, 0] * X[:, 1] + X[:, 2]
+    predicted = []
+    for cores in (1, 2, 3):
+        monkeypatch.setattr("pricing_nb.learning.folds.cpu_count", lambda cores=cores: cores)
+        model = XNGBRegressor(n_estimators=40, subsample=0.7, colsample_bynode=0.4).fit(X, y)
+        predicted.append(model.pred_dist(X).interval(0.9))
+    assert np.array_equal(predicted[0], predicted[1]) and np.array_equal(predicted[0], predicted[2])
