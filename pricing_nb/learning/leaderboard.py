@@ -50,7 +50,7 @@ class Leaderboard(Result):
             )
             axes.set(
                 title="Error by model",
-                xlabel="RMSE (lower is better)",
+                xlabel="Error, as RMSE (lower is better)",
                 ylim=(-0.6, len(board) - 0.4),
             )
             axes.figure.legend(loc="outside lower center", ncols=2, frameon=False)

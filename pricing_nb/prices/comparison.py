@@ -80,7 +80,7 @@ def _sampled(items: Items, most: int, seed: int) -> tuple[Items, list[str]]:
     ]
 
 # %% ../../nbs/prices/comparison.ipynb #1a13e710
-_ENOUGH_SCORED = 600
+_ENOUGH_SCORED = 400
 
 
 def _enough_folds(items: Items, seed: int) -> list[Split]:
@@ -119,8 +119,10 @@ def compare_items(
     board.notes = [
         *notes,
         f"{counted(len(actual), 'item')} scored in {len(splits)} {how}. The typical miss is the "
-        "median error as a share of the price. RMSE, NLL, CRPS and width are in log price; "
-        f"coverage and width are those of {LEVEL:.0%} ranges; seconds are for one fit.",
+        "median error as a share of the price.",
+        "RMSE is the root of the mean squared error, and spread its deviation between folds. NLL "
+        f"and CRPS score a price together with its doubt; coverage and width are of {LEVEL:.0%} "
+        "ranges. Errors and widths are in log price, and seconds are for one fit.",
     ]
     return board
 

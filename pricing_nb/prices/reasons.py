@@ -48,11 +48,12 @@ class Summary(Result):
             )
             axes.bar_label(bars, fmt="{:.0%}", padding=3)
             axes.set(
-                title="What drives the price",
+                title="How much each column matters",
                 xlabel="How far a quote moves when the column is unknown",
                 xticks=[],
             )
             axes.margins(x=0.08)
+            axes.grid(False)
         return axes
 
 
@@ -131,6 +132,7 @@ class Explanation(Result):
             )
             axes.use_sticky_edges = False
             axes.margins(x=0.15)
+            axes.grid(False)
         return axes
 
 
