@@ -7,9 +7,10 @@ __all__ = ['schema_with']
 
 # %% ../../nbs/learning/storage.ipynb #5ee91f4a
 import io
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, cast
 
 import xgboost as xgb
 from scipy import sparse
@@ -44,8 +45,14 @@ def _dump_catboost(model: Any) -> bytes:
 
 
 def _load_catboost(data: bytes) -> Any:
-    import catboost
-
+    # CatBoost tries to import IPython for a widget, which is a tenth of `pricing-nb quote`.
+    hidden = {} if {"IPython", "catboost"} & sys.modules.keys() else {"catboost.widget": None}
+    sys.modules.update(cast(Any, hidden))
+    try:
+        import catboost
+    finally:
+        for name in hidden:
+            del sys.modules[name]
     return catboost.CatBoost().load_model(blob=data)
 
 

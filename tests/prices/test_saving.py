@@ -120,3 +120,15 @@ def test_format_1_files_keep_their_quotes(name):
     np.testing.assert_allclose(model.explain(items[:2]).prices, expected["price"][:2], rtol=1e-5)
     assert len(model.comparables(items[:2]).table) == 10
     assert len(model.audit().table)
+
+
+def test_quoting_imports_nothing_that_only_fitting_or_drawing_needs():
+    stem = MODELS / "format-1-catalogue"
+    script = (
+        "import sys; from pricing_nb.workbook.cli import main; "
+        "assert main(['quote', *sys.argv[1:]]) == 0; print(*sys.modules, file=sys.stderr)"
+    )
+    words = [sys.executable, "-c", script, f"{stem}.pnb", f"{stem}.csv"]
+    imported = set(subprocess.run(words, capture_output=True, text=True, check=True).stderr.split())
+    assert "catboost" in imported
+    assert not imported & {"IPython", "matplotlib", "sklearn.ensemble", "skopt", "papermill"}
