@@ -28,11 +28,9 @@ def plot_prices(items: Items) -> Any:
     with figure(height=2.8, ncols=2) as (plain, logged):
         for axes, log, values in ((plain, False, prices), (logged, True, prices.apply(np.log))):
             sns.histplot(prices, bins=40, log_scale=log, color=BLUE, ax=axes)
+            lean = skew(values) if values.std() > 1e-9 else 0
             axes.set(
-                title=(
-                    f"{'On a log scale' if log else 'Prices as they are'} (skew "
-                    f"{skew(values) if values.std() > 1e-9 else 0:.1f})"
-                ),
+                title=f"{'On a log scale' if log else 'Prices as they are'} (skew {lean:z.1f})",
                 xlabel="Price",
                 ylabel="Items",
             )

@@ -109,6 +109,23 @@ def test_a_spent_time_budget_ends_the_search():
     )
 
 
+@pytest.mark.parametrize(
+    ("products", "options", "scored", "said"),
+    [
+        (300, {}, 300, "in 5 folds"),
+        (800, {}, 480, "in 3 of 5 folds"),
+        (2500, {}, 1000, "in 2 of 5 folds"),
+        (2500, {"group_by": "brand"}, 2500, "in 5 folds that keep each brand whole"),
+    ],
+)
+def test_without_a_number_of_folds_enough_independent_items_are_scored(
+    products, options, scored, said
+):
+    items = simulate_catalogue(products).items
+    board = pn.compare(items, "price", BASELINE, folds=None, progress=False, **options)
+    assert len(board.held_out) == scored and said in board.notes[0]
+
+
 def test_an_unknown_model_names_the_nearest():
     with pytest.raises(pn.PricingError, match="nearest is 'LightGBM'"):
         pn.compare(SHOP, "price", ["lightgmb"])

@@ -126,7 +126,7 @@ def test_the_price_column_left_in_x_is_not_learned_from(model, known, new):
 
 
 def test_a_giveaway_is_warned_of_until_it_is_ignored(known, recwarn):
-    leaky = known.assign(incl_tax=known["price"] * 1.19)
+    leaky = known[:50].assign(incl_tax=known["price"] * 1.19)
     pn.PriceModel(roles={"Incl Tax": "ignore"}).fit(leaky, "price")
     assert not [warning for warning in recwarn if warning.category is UserWarning]
     with pytest.warns(UserWarning, match="'incl_tax' seems to give the price away"):

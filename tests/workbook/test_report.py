@@ -73,7 +73,8 @@ def test_a_run_leaves_a_readable_offline_report_and_its_files(shop, command, mon
 
 def test_a_failed_run_keeps_the_last_outputs_and_a_good_one_clears_stale_ones(shop, command):
     shop.assign(price=shop["price"].mask(shop.index < 25)).to_csv("half.csv", index=False)
-    assert "Priced 25 items" in command("price", "half.csv", *BRIEF)[1]
+    said = command("price", "half.csv", *BRIEF)[1]
+    assert "Priced 25 items" in said and "Set aside" not in said
     Path("out/mine.txt").write_text("kept")
     before = {path: path.read_bytes() for path in Path("out").iterdir()}
 
