@@ -72,6 +72,7 @@ def explain(known: Expectation, X: Any) -> Explanation:
         for place in np.argsort(-np.abs(parts[row]), kind="stable")[:3]:
             name, part = table.columns[place], parts[row, place]
             value = frame[name].iloc[row]
+            value = round(value, 2) if isinstance(value, float) and abs(value) >= 1 else value
             if abs(part) >= 0.01 * typical:
                 shown = "blank" if pd.isna(value) else short(cell_text(value), 40)
                 verb = "adds" if part > 0 else "takes off"
