@@ -203,7 +203,7 @@ def _date(given: Any) -> pd.Timestamp:
 
 def _check_no_gap(dates: pd.Series, until: pd.Timestamp) -> None:
     """A missing month or a mistyped year would be learned as a time when nothing sold."""
-    days = dates.drop_duplicates().sort_values(ignore_index=True)
+    days = dates.drop_duplicates().sort_values().reset_index(drop=True)
     waits = days.diff().dt.days
     is_gap = (waits > max(_LONGEST_PAUSE, 20 * waits.median())) & (days.shift() < until)
     if is_gap.any() and len(days) >= 30:  # fewer days do not show how busy the shop is
