@@ -28,6 +28,7 @@ from ..tables.write import write_table
 
 # %% ../../nbs/decisions/discount_result.ipynb #19c82a39
 LUCK = 0.3
+_HEADERS = {"markdown": "given away", "evidence": "going by"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -157,10 +158,15 @@ class DiscountPlan:
     def shown(self, rows: int = 20) -> Result:
         names = ["date", "product", "offer", "regular_price", "reference_price", "price"]
         table = self.table.filter([*names, "units", "usual_units", "markdown", "evidence"])
-        table = table.rename(columns=lambda name: name.replace("_", " "))
+        table = table.rename(columns=lambda name: _HEADERS.get(name, name.replace("_", " ")))
         formats: dict[str, Any] = {
-            name: self.money for name in table.columns if name.endswith(("price", "markdown"))
+            name: self.money for name in table.columns if name.endswith(("price", "given away"))
         }
+        formats["going by"] = {
+            "own": "its past",
+            "pooled": "its category",
+            "assumed": "a guess",
+        }.get
         return Result(
             table,
             formats=formats | dict.fromkeys(["units", "usual units"], "{:,.0f}".format),
@@ -273,7 +279,7 @@ def _notes(plan: DiscountPlan) -> list[str]:
             "out those that are not worth the work."
         )
     if found.binding:
-        notes.append(f"The limits that hold the goal back: {listed(found.binding, 12)}.")
+        notes.append(f"The settings that hold the goal back: {listed(found.binding, 12)}.")
     solver = (
         f"The solver's gap is {found.gap:.2%}. It is a gap in the gain by the linear form, which "
         "adds promotions up as if each ran alone, and is no bound on the full model's."
@@ -289,7 +295,9 @@ def _notes(plan: DiscountPlan) -> list[str]:
 def _compared(plan: DiscountPlan, own: Calendar, name: str) -> Result:
     calendars = {"this plan": plan.calendar, name: own}
     table = pd.DataFrame([{"calendar": whose, **each.figures} for whose, each in calendars.items()])
-    table = table.dropna(axis=1).rename(columns=lambda label: label.replace("_", " "))
+    table = table.dropna(axis=1).rename(
+        columns=lambda each: _HEADERS.get(each, each.replace("_", " "))
+    )
     notes = [
         "Both are the model's estimates, against promoting nothing. The plan was chosen by that "
         "model, so the comparison leans its way."
@@ -309,7 +317,7 @@ def _compared(plan: DiscountPlan, own: Calendar, name: str) -> Result:
         )
     notes += [f"In {name}: {each}" for each in own.assumed if each not in plan.assumed]
     formats: dict[str, Any] = dict.fromkeys(
-        ["markdown", "profit change", "revenue change"],
+        ["given away", "profit change", "revenue change"],
         lambda amount: plan.money.short(round(amount)),
     )
     return Result(table, notes=notes, formats=formats | {"units change": "{:+,.0f}".format})
@@ -330,9 +338,15 @@ def _budgets(plan: DiscountPlan, amounts: Sequence[float] | None) -> pd.DataFram
         figures = Calendar(options.ground, *options.calendar(known[-1])).figures
         return {"budget": budget, **figures, "timed_out": found.timed_out}
 
+    last = []
     if amounts is None:
-        most = (best_at(np.inf, 7) or plan.calendar.figures)["markdown"] * (1 + 1e-9)
-        amounts = [most * share for share in (0, 0.1, 0.25, 0.45, 0.7, 1)]
+        free = best_at(np.inf, 6) or {**plan.calendar.figures, "timed_out": plan.timed_out}
+        last = [free | {"budget": free["markdown"]}]
+        amounts = [
+            free["markdown"] * share for share in (0, 0.1, 0.25, 0.45, 0.7) if free["markdown"]
+        ]
     budgets = sorted({amount_of("a budget", each) for each in amounts})
     rows = [best_at(budget, len(budgets) - done) for done, budget in enumerate(budgets)]
-    return pd.DataFrame(filter(None, rows), columns=["budget", *plan.calendar.figures, "timed_out"])
+    return pd.DataFrame(
+        filter(None, [*rows, *last]), columns=["budget", *plan.calendar.figures, "timed_out"]
+    )

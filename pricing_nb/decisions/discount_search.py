@@ -163,12 +163,15 @@ def search(problem: Problem, start: Scored, seconds: float, moves: int = 600) ->
     gap = max(1 - reached / first.bound, 0.0) if first.bound > 1e-9 else 0.0
     scored = repaired(problem, program, first.chosen) or start
     solver_value, value, best = scored.value, program.value, max(start, scored, key=_value)
-    for _ in range(12 if len(value) < 20_000 else 5):
+    is_large = len(value) >= 20_000
+    for _ in range(5 if is_large else 12):
         if time.monotonic() >= ends:
             break
         program, before = problem.program(scored), scored.chosen
         value = (value + program.value) / 2
-        solution = solve(replace(program, value=value), ends - time.monotonic(), prove=False)
+        # A large program is solved again without the options that were far from being chosen.
+        far = is_large & (value < 0.7 * (program.rows.T @ solution.prices)) & ~program.may_lose
+        solution = solve(replace(program, value=value * ~far), ends - time.monotonic(), prove=False)
         scored = repaired(problem, program, solution.chosen) or scored
         best = max(best, scored, key=_value)
         if (scored.chosen == before).all() and np.allclose(value, program.value, rtol=0.01):

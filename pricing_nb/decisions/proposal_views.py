@@ -71,7 +71,7 @@ def headline_of(case: Case, table: pd.DataFrame, totals: dict[str, float]) -> li
             f"The estimate only assumes how customers respond to {guessed:,} of the changes."
         )
     if clashes := int((table.conflict != "").sum()):
-        lines.append(f"Rules collide for {counted(clashes, 'price')}, listed under conflicts.")
+        lines.append(f"Rules collide for {counted(clashes, 'price')}, which are listed apart.")
     if table.cost.isna().all():
         held = " All prices are held: add costs, or ask for revenue with no rule on margins." * (
             not table.change.any()
@@ -90,6 +90,8 @@ _HEADERS = {
     "current_price": "price now",
     "price": "new price",
     "test_price": "price to try",
+    "mended_at": "price that mends it",
+    "chance": "chance of a gain",
 }
 _MONEY = (
     "current_price",
@@ -138,7 +140,7 @@ def comparison_of(case: Case, price: Floats, totals: dict[str, float]) -> Result
                 each: totals[each] + outcome.total(each).mean()
                 for each in ("units", "revenue", "profit")
             }
-            | {"against a rule": check_prices(case.shelf, prices, case.rules).row.nunique()}
+            | {"breaking a rule": check_prices(case.shelf, prices, case.rules).row.nunique()}
         )
     notes = [
         f"What the model expects {case.period}. Matching the competitor never goes below cost "
@@ -146,10 +148,13 @@ def comparison_of(case: Case, price: Floats, totals: dict[str, float]) -> Result
         + " No competitor's price is known here, so it only lifts prices to that floor."
         * bool(case.shelf.competitor_price.isna().all())
     ]
+
+    def whole(amount: float) -> str:
+        return case.money.short(round(amount))
+
     formats: dict[str, Any] = {
         "units": "{:,.0f}".format,
-        "revenue": case.money,
-        "profit": case.money,
+        **dict.fromkeys(["revenue", "profit"], whole if totals["revenue"] >= 1000 else case.money),
         gain: lambda share: f"{share:+.1%}" if share else "",
     }
     table = pd.DataFrame(lines)

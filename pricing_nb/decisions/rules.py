@@ -165,6 +165,10 @@ class Rules:
         """The rules that are set at this level."""
         return {name: value for name in RULE_NAMES if (value := getattr(self, name)) is not None}
 
+    def in_words(self) -> str:
+        """The same for people."""
+        return "; ".join(_in_words(name, value) for name, value in self.stated().items())
+
     def uses(self, name: str) -> bool:
         """Whether the rule is set anywhere."""
         scopes = [self, *self.categories.values(), *self.products.values()]
@@ -233,6 +237,16 @@ def _of_products(name: str, value: Any) -> dict[Any, Any] | None:
             raise PricingError(f"'{twice[0]}' is in two lists of same_price. Join them into one.")
         labels |= dict.fromkeys(group, f"group {number}")
     return labels
+
+
+def _in_words(name: str, value: Any) -> str:
+    if name in _SHARES:
+        value = f"{value * 100:g}%"
+    elif name in _SWITCHES:
+        value = "yes" if value else "no"
+    elif name == "endings":
+        value = ", ".join(f"{ending:g}" for ending in value)
+    return f"{name.replace('_', ' ').replace('vat', 'VAT')}: {value}"
 
 
 def _scoped(kind: str, name: object, given: Any) -> "Rules":

@@ -72,7 +72,8 @@ def new_prices(study: RepriceStudy) -> Iterator[Any]:
     gain = "revenue_change" if proposal.goal == "revenue" else "profit_change"
     note = (
         f"An amount is the change {proposal.case.period}, with what that price does to other "
-        "products. prices.csv has every row."
+        "products. The chance takes the model's demand curve as right, and the ranges above also "
+        "allow for other shapes. prices.csv has every row."
     )
     yield replace(
         proposal.view(moved, "current_price", "price", gain, "chance", "reason", notes=[note]),
@@ -114,7 +115,7 @@ def by_category(study: RepriceStudy) -> Iterator[Any]:
     )
     note = (
         "A higher price level can lose customers over months, which weekly sales do not show. "
-        "max_level caps it."
+        "The setting max_level caps it."
     )
     formats: dict[str, Any] = dict.fromkeys(["revenue change", "profit change"], study.money)
     yield Result(shown, "", [note], formats | {"price level": "{:+.1%}".format}, 12)
@@ -146,7 +147,9 @@ def the_trial(study: RepriceStudy) -> Iterator[Any]:
         )
     )
     if trial.power < 0.25 and not study.settings.trial and tests.empty:
-        step = "So a trial is hardly worth holding prices back for. trial = yes would still run it."
+        step = (
+            "So a trial is hardly worth holding prices back for. To run it anyway, set trial = yes."
+        )
     yield say(*trial.notes, step)
 
 
@@ -209,10 +212,7 @@ def the_rules(study: RepriceStudy) -> Iterator[Any]:
         | {f"Category {name}": own for name, own in rules.categories.items()}
         | {f"Product {name}": own for name, own in rules.products.items()}
     )
-    lines = [
-        (scope, ", ".join(f"{name} {value}" for name, value in own.stated().items()) or "none")
-        for scope, own in scopes.items()
-    ]
+    lines = [(scope, own.in_words() or "none") for scope, own in scopes.items()]
     note = (
         f"Without a max_change, a price moves by at most {CAUTIOUS_STEP:.0%}, and at most "
         f"{BEYOND_SEEN:.0%} beyond the prices seen."

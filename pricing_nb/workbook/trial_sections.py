@@ -90,8 +90,8 @@ def opening(study: TrialStudy) -> Iterator[Any]:
 def week_by_week(study: TrialStudy) -> Iterator[Any]:
     if (result := study.result) and result.weeks:
         yield say(
-            "The arms should move together before the trial. A gap that opens during it is the "
-            "effect.",
+            "The two arms, with new prices and held back, should move together before the trial. "
+            "A gap that opens during it is the effect.",
             title="Week by week",
         )
         yield result.plot()
