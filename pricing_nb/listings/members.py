@@ -18,6 +18,7 @@ from scipy import sparse
 from scipy.optimize import nnls
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import TweedieRegressor
+from threadpoolctl import threadpool_limits
 
 from ..learning.categories import Array
 from .features import Matrices
@@ -68,7 +69,8 @@ class Multiplicative:
 def log_linear(terms: Any, y: Array, penalty: float, weights: Array | None = None) -> Any:
     # Newton's method takes fewer steps, but each costs the square of a row's words.
     model = TweedieRegressor(power=POWER, alpha=penalty, solver="lbfgs", tol=1e-5, max_iter=1000)
-    with warnings.catch_warnings():
+    # The steps are so short that several threads would mostly wait for each other.
+    with threadpool_limits(1), warnings.catch_warnings():
         # A poor fit gets little say in the blend.
         warnings.simplefilter("ignore", ConvergenceWarning)
         return model.fit(terms, y, weights)
@@ -84,12 +86,17 @@ def fit_multiplicative(
     return Multiplicative(model.intercept_, model.coef_ * scales, np.log(2 * y.max()))
 
 # %% ../../nbs/listings/members.ipynb #d1e4e5dd
+def _threads(X: Matrices) -> int:
+    """One for few rows, where a busy machine makes more of them many times slower; else all."""
+    return 1 if len(X.curved) < 50_000 else 0
+
+
 @dataclass
 class Trees:
     booster: Any
 
     def predict(self, X: Matrices) -> Array:
-        return np.asarray(self.booster.predict(sparse.csr_matrix(X.flat)))
+        return np.asarray(self.booster.predict(sparse.csr_matrix(X.flat), num_threads=_threads(X)))
 
 
 def fit_trees(X: Matrices, y: Array, listings: int, seed: int) -> Member:
@@ -106,6 +113,7 @@ def fit_trees(X: Matrices, y: Array, listings: int, seed: int) -> Member:
         "max_bin": 63,
         "feature_pre_filter": False,
         "seed": seed,
+        "num_threads": _threads(X),
         "force_col_wise": True,
         "deterministic": True,
         "verbosity": -1,

@@ -136,7 +136,7 @@ def fit_lightgbm(listings: Listings, seed: int = 0) -> Scoring:
         learning_rate=0.03,
         num_leaves=15,
         random_state=seed,
-        n_jobs=0,
+        n_jobs=1,
         verbosity=-1,
     )
     return _on_features(listings, trees, lambda X: _named(X.curved, X.seasons, X.labels.toarray()))
