@@ -215,6 +215,22 @@ def speed():
             }
         )
     show("Speed, from a fitted model", lines)
+    what_if_speed(demand)
+
+
+def what_if_speed(demand):
+    sliders, opening = timed(lambda: pn.what_if(demand).sliders)
+    moves = {
+        "move the price": ("price", sliders.price.max),
+        "pick another product": ("product", sliders.what.products[0]),
+        "the first discount": ("kind", sliders.kind.options[1]),
+        "move the discount": ("discount", 25),
+    }
+    lines = [{"step": "open", "seconds": opening}] + [
+        {"step": step, "seconds": timed(setattr, getattr(sliders, widget), "value", value)[1]}
+        for step, (widget, value) in moves.items()
+    ]
+    show("The what-if, with its picture", lines)
 
 
 def juice():

@@ -88,7 +88,7 @@ def plot_split(calendar: Calendar, measure: str, money: Money) -> Any:
     parts = calendar.split().set_index("part")[measure]
     parts = parts[(parts != 0) | ~parts.index.isin(["supplier funding", "running costs"])]
     starts = np.append(parts.cumsum().shift(fill_value=0).to_numpy()[:-1], 0)
-    with figure(8, 0.8 + 0.36 * len(parts)) as axes:
+    with figure(6.5, 0.8 + 0.36 * len(parts)) as axes:
         bars = axes.barh(parts.index, parts, left=starts, color=np.where(parts < 0, ORANGE, BLUE))
         for bar, amount in zip(bars, parts, strict=True):
             end = bar.get_x() + max(bar.get_width(), 0), bar.get_center()[1]
@@ -96,7 +96,7 @@ def plot_split(calendar: Calendar, measure: str, money: Money) -> Any:
                 money.short(round(amount)), end, (4, 0), textcoords="offset points", va="center"
             )
         axes.use_sticky_edges = False
-        axes.margins(x=0.13)
+        axes.margins(x=0.22)
         axes.invert_yaxis()
         axes.set_title(f"Where the lift in {measure} goes")
         money_axis(axes, "x", money, log=False)
@@ -106,10 +106,10 @@ def plot_split(calendar: Calendar, measure: str, money: Money) -> Any:
 def plot_orders(calendar: Calendar) -> Any:
     """All products' expected units by week, beside those with no promotion."""
     weekly = calendar.orders.groupby("date")[["units", "usual_units"]].sum()
-    with figure(8, 2.8) as axes:
+    with figure(6.5, 2.8) as axes:
         axes.plot(weekly.units, marker="o", label="with the plan")
         axes.plot(weekly.usual_units, color=GREY, label="with no promotion")
-        dates = weekly.index[:: -(-len(weekly) // 9)]
+        dates = weekly.index[:: -(-len(weekly) // 7)]
         axes.set_xticks(dates, [f"{date.day} {date:%b}" for date in dates])
         axes.set(title="Expected units a week", ylim=(0, 1.1 * weekly.max().max()))
         axes.yaxis.set_major_formatter("{x:,.0f}")
@@ -121,7 +121,7 @@ def plot_budgets(
     budgets: pd.DataFrame, measure: str, marks: dict[str, Calendar], money: Money
 ) -> Any:
     """The best plan at each budget, and the `marks` at the markdown that they give."""
-    with figure(8, 3.2) as axes:
+    with figure(6.5, 3.2) as axes:
         axes.plot(
             budgets.budget,
             budgets[f"{measure}_change"],

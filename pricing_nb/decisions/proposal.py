@@ -162,7 +162,9 @@ class Proposal(Result):
     def conflicts(self) -> Result:
         """The prices for which rules collide."""
         rows = self.table[self.table.conflict != ""]
-        return self.view(rows, "current_price", "price", "conflict", title="Where rules collide")
+        return self.view(
+            rows, "current_price", "price", "conflict", title="Conflicts, where rules collide"
+        )
 
     def plot(self, most: int = 12) -> Any:
         """The changes with the most money in them."""

@@ -71,7 +71,7 @@ def headline_of(case: Case, table: pd.DataFrame, totals: dict[str, float]) -> li
             f"The estimate only assumes how customers respond to {guessed:,} of the changes."
         )
     if clashes := int((table.conflict != "").sum()):
-        lines.append(f"Rules collide for {counted(clashes, 'price')}, which are listed apart.")
+        lines.append(f"Rules collide for {counted(clashes, 'price')}: see the table of conflicts.")
     if table.cost.isna().all():
         held = " All prices are held: add costs, or ask for revenue with no rule on margins." * (
             not table.change.any()
@@ -90,7 +90,6 @@ _HEADERS = {
     "current_price": "price now",
     "price": "new price",
     "test_price": "price to try",
-    "mended_at": "price that mends it",
     "chance": "chance of a gain",
 }
 _MONEY = (
@@ -140,7 +139,7 @@ def comparison_of(case: Case, price: Floats, totals: dict[str, float]) -> Result
                 each: totals[each] + outcome.total(each).mean()
                 for each in ("units", "revenue", "profit")
             }
-            | {"breaking a rule": check_prices(case.shelf, prices, case.rules).row.nunique()}
+            | {"against a rule": check_prices(case.shelf, prices, case.rules).row.nunique()}
         )
     notes = [
         f"What the model expects {case.period}. Matching the competitor never goes below cost "
@@ -171,7 +170,7 @@ def plot_changes(case: Case, rows: pd.DataFrame) -> Any:
         f"{' in '.join(short(part) for part in name)}  {change:+.0%}"
         for name, change in zip(names, rows.change, strict=True)
     ]
-    with figure(8, 1.2 + 0.26 * len(rows)) as axes:
+    with figure(6.5, 1.2 + 0.26 * len(rows)) as axes:
         places = np.arange(len(rows))
         axes.barh(
             places,

@@ -79,7 +79,7 @@ class Trial(Result):
 
     def plot(self) -> Any:
         """The smallest gain that a trial of each length would usually find."""
-        with figure(height=3) as axes:
+        with figure(7, 3) as axes:
             axes.plot(self.lengths.weeks, self.lengths.detectable, marker="o")
             axes.axhline(abs(self.plan.effect), color=ORANGE, label="the effect looked for")
             axes.yaxis.set_major_formatter("{x:.0%}")

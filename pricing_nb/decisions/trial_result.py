@@ -61,7 +61,7 @@ class TrialResult(Result):
     def plot(self) -> Any:
         """Both arms week by week, and the gap between them, before and during the trial."""
         weekly, begin = self.weekly, self.start - pd.Timedelta(days=3.5)
-        with figure(height=4.6, nrows=2, sharex=True) as (arms, gap):
+        with figure(7, 4.6, nrows=2, sharex=True) as (arms, gap):
             for arm, colour in [(HELD, GREY), (NEW, BLUE)]:
                 arms.plot(weekly[arm], color=colour, label=arm, marker=".")
             gap.bar(weekly.index, weekly[NEW] - weekly[HELD], width=5)

@@ -52,9 +52,9 @@ def the_lift(study: DiscountStudy) -> Section:
 def what_to_order(study: DiscountStudy) -> Section:
     plan = study.plan
     yield plot_orders(plan.calendar)
-    promoted = plan.orders.merge(plan.table[["product", "date", "offer"]])
+    promoted = plan.orders.merge(plan.table[["product", "date"]])
     largest = promoted.iloc[np.argsort(promoted.usual_units - promoted.units)]
-    table = largest[["date", "product", "offer", "usual_units", "units", "to_order"]]
+    table = largest[["date", "product", "to_order", "units", "usual_units"]]
     notes = [
         "orders.csv has every product and week. An order covers the expected sales, less any "
         "stock and deliveries that were given, and holds no safety stock.",
@@ -110,7 +110,7 @@ def past_promotions(study: DiscountStudy) -> Section:
     )
     if past.empty:
         return
-    with figure(8, 2.8) as axes:
+    with figure(6.5, 2.8) as axes:
         shown = {
             name: each
             for name, each in {"past": past, "planned": plan.table.discount}.items()

@@ -173,7 +173,7 @@ def the_evidence(study: RepriceStudy) -> Iterator[Any]:
     )
     rows = table[(table.evidence != "assumed") & (table.profit > 0)]
     if len(rows):
-        with figure(height=3.8) as axes:
+        with figure(6.5, 3.6) as axes:
             for action, colour in [("hold", GREY), ("raise", BLUE), ("lower", ORANGE)]:
                 each = rows[rows.action == action]
                 axes.scatter(

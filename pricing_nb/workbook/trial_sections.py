@@ -56,7 +56,7 @@ def headline(study: TrialStudy) -> list[str]:
 
 def _ranges(result: TrialResult) -> Any:
     table = result.table[::-1]
-    with figure(height=2) as axes:
+    with figure(6.5, 2) as axes:
         axes.hlines(table.measure, table.low, table.high, color=BLUE, linewidth=7, alpha=0.3)
         axes.plot(table.effect, table.measure, "o", color=BLUE)
         axes.axvline(0, color="black", linewidth=0.8)
