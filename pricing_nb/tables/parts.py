@@ -39,11 +39,21 @@ class Parts:
 
     def frame_of(self, table: Any) -> pd.DataFrame:
         frame = table.to_pandas(ignore_metadata=True, date_as_object=False)
+        for name, cells in zip(table.schema.names, table.columns, strict=True):
+            if pa.types.is_integer(cells.type) and cells.null_count and _are_long(frame[name]):
+                frame[name] = cells.cast(pa.string()).to_pandas()
+            elif pa.types.is_boolean(cells.type) and cells.null_count:
+                frame[name] = frame[name].astype("boolean")
         return Reading(self.name).attach(frame)
 
     @property
     def first_rows(self) -> pd.DataFrame:
         return self.frame_of(self.dataset.head(1000))
+
+
+def _are_long(numbers: pd.Series) -> bool:
+    """A blank turns whole numbers into floats, which would round such codes into each other."""
+    return bool(numbers.abs().max() >= 2**53)
 
 
 def _named_by_folders(file: Path) -> list[str]:

@@ -102,6 +102,8 @@ _NEED_ALL_ROWS: tuple[str, ...] = (
     "asking_gap",
 )
 _NEED_ALL_ROWS += ("new_sheet", "new_table", "new_query", "test", "used_goods")
+_NEED_ALL_ROWS += ("models", "folds", "compare_rows", "tune", "trials", "tune_seconds")
+_NEED_ALL_ROWS += ("methods", "top", "old")
 
 
 def report_in_batches(

@@ -12,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..core.errors import counted
+from ..core.errors import PricingError, counted
 from ..core.results import Result, say
 from .batches import report_in_batches
 from .findings import FAILED_GROUPS, save_findings
@@ -29,6 +29,10 @@ def run_report(report: str, given: Mapping[str, Any], chain: Chain, out: Path) -
         yield say(*run.notes, title=question_of(report))
         yield from _of_groups(run)
         headline, scores = run.notes, {"groups": run.table, FAILED_GROUPS: run.failed}
+    elif chain != Chain(chain.engine, chain.master):
+        raise PricingError(
+            f"The {report} report has one model for all rows. Leave out per and limits_per_group."
+        )
     else:
         answers, summary = report_in_batches(report, given, out, chain.engine, chain.master)
         yield say(*answers.notes, title=question_of(report))

@@ -6,9 +6,9 @@
 __all__ = ['T', 'NO_GROUP', 'BATCH_ROWS', 'Grouping', 'Engine', 'LocalEngine', 'engine_named']
 
 # %% ../../nbs/workbook/engines.ipynb #b5b27a7c
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -37,6 +37,8 @@ class Grouping:
     member: str
     date: str
     columns: list[str]  # all that the work needs
+    name: str = ""  # the column that stands in where `member` is blank
+    spellings: Mapping[str, str] = field(default_factory=dict)  # groups that are really others
 
 
 class Engine(Protocol):
@@ -56,9 +58,13 @@ _ROWS_FOR_PROCESSES = 200_000  # below it, starting them takes longer than they 
 class LocalEngine:
     def split(self, parts: Parts, grouping: Grouping) -> dict[str, int]:
         table = parts.dataset.to_table(grouping.columns)
-        members, names = _latest_groups(table, grouping)
+        member = pc.coalesce(
+            *(_text(table[each]) for each in (grouping.member, grouping.name) if each)
+        )
+        members, names = _latest_groups(member, table[grouping.date], _text(table[grouping.per]))
+        names = np.array([grouping.spellings.get(name, name) for name in names], object)
         codes, groups = pd.factorize(np.append(names, NO_GROUP))
-        code = codes[pc.index_in(table[grouping.member], members).fill_null(-1).to_numpy()]
+        code = codes[pc.index_in(member, members).fill_null(-1).to_numpy()]
         places: Any = pd.Series(code).groupby(code).indices
         self._table, self._rows = table.combine_chunks(), {groups[k]: places[k] for k in places}
         return {name: len(rows) for name, rows in self._rows.items()}
@@ -83,13 +89,14 @@ class LocalEngine:
                 writer.write_table(work(pa.table(batch)))
 
 
-def _latest_groups(table: Any, grouping: Grouping) -> tuple[Any, Any]:
+def _text(cells: Any) -> Any:
+    text = pc.utf8_trim(cells.cast(pa.string()), " ")
+    return pc.if_else(pc.equal(text, ""), None, text)
+
+
+def _latest_groups(member: Any, date: Any, group: Any) -> tuple[Any, Any]:
     """The members that have a group, and their groups."""
-    group = pc.utf8_trim(table[grouping.per].cast(pa.string()), " ")
-    rows = pa.table(
-        {"member": table[grouping.member], "date": table[grouping.date], "group": group}
-    )
-    rows = rows.filter(pc.field("group") != "").drop_null()
+    rows = pa.table({"member": member, "date": date, "group": group}).drop_null()
     spells = rows.group_by(["member", "group"]).aggregate([("date", "max")])
     in_order = spells.sort_by([("date_max", "ascending"), ("group", "ascending")])
     latest = in_order.group_by("member", use_threads=False).aggregate([("group", "last")])

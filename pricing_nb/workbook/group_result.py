@@ -17,6 +17,7 @@ from ..core.errors import counted, listed
 from ..core.money import Money
 from ..core.results import Result
 from ..core.style import BLUE, GREY, figure, short
+from ..tables.numbers import same_currency
 from .group_work import Outcome, Work
 
 _BARS = 20
@@ -43,7 +44,7 @@ class GroupedRun(Result):
             yield self.prior
         if self.remarks:
             common = pd.DataFrame(Counter(self.remarks).most_common(), columns=["note", "groups"])
-            yield Result(common, "What the demand models noted", formats={"note": str}, rows=8)
+            yield Result(common, "What was noted in the groups", formats={"note": str}, rows=8)
 
     def plot(self) -> Any:
         """The groups with the largest gains, or the most sensitive to price."""
@@ -85,7 +86,10 @@ def grouped_run(
     measure = "Median elasticity"
     if "gain" in table:
         goal = settings["goal"]
-        money = Money("" if goal == "units" else settings["currency"])
+        stated = sorted({each.currency for each in outcomes.values()} - {""})
+        is_mixed = goal != "units" and len({*map(same_currency, stated)}) > 1
+        currency = settings["currency"] or next(iter(stated), "")
+        money = Money("" if goal == "units" or is_mixed else currency)
 
         def amount(value: float) -> str:
             return money.short(round(value))
@@ -95,7 +99,18 @@ def grouped_run(
         formats |= dict.fromkeys(["gain", "low", "high"], amount)
         gain, low, high = (amount(table[name].sum()) for name in ("gain", "low", "high"))
         known = f"The estimated gain in {goal} is {gain} {when}, most likely {low} to {high}."
+        if is_mixed:
+            known = (
+                f"The groups have different currencies ({listed(stated)}), so there is no total."
+            )
         notes.append(known if table.gain.count() else f"Without costs, {goal} is unknown.")
+        if table.gain.count() and len(blind := table.group[table.gain.isna()].drop(failed.index)):
+            notes.append(f"Not counted, for lack of costs: {listed(blind, 10)}.")
+    if ahead := [name for name, each in outcomes.items() if each.is_ahead]:
+        notes.append(
+            f"Most groups' sales end with the period from {work.last:%Y-%m-%d}. These go on, so "
+            f"their results are for later dates: {listed(ahead, 10)}."
+        )
     if "out of time" in table and len(cut := table.group[table["out of time"] == 1]):
         notes.append(f"time_limit cut the search short for: {listed(cut)}. They may do better.")
     if limits_per_group:

@@ -22,11 +22,12 @@ from ..demand.prior import ShopPrior
 from ..tables.columns import find_column
 from ..tables.parts import Parts, parts_of
 from ..tables.read import read_table
-from ..tables.roles import find_roles, require_roles
+from ..tables.roles import find_roles, require_roles, usual_spellings
 from .engines import Engine, Grouping, engine_named
 from .group_limits import SHEETS, Limits
+from .group_reading import Reader, settled
 from .group_result import GroupedRun, grouped_run
-from .group_work import STUDIES, Glimpse, Outcome, Reader, Survey, Work
+from .group_work import STUDIES, Glimpse, Outcome, Survey, Work
 from .outputs import folder_of_outputs
 from .parameters import parameters_of, refuse_unused
 
@@ -42,6 +43,7 @@ _NEED_ONE_MODEL: tuple[str, ...] = (
 )
 _NEED_ONE_MODEL += ("calendar", "focus", "plan", "products", "memory", "by_day")
 _NEED_ONE_MODEL += ("models", "origins", "series", "table", "query", "params", "sheet", "formats")
+_NEED_ONE_MODEL += ("header", "encoding", "separator")
 _READ_ONCE = (*RULE_NAMES, "rules", "category_rules", "product_rules", *SHEETS)
 
 
@@ -90,7 +92,19 @@ def _grouping(parts: Parts, settings: Mapping[str, Any], per: str) -> tuple[Grou
         )
     named = re.split(r"\s*[;,\n]\s*", settings["drivers"].strip())
     columns = [*roles.values(), label, *(find_column(first, name) for name in named if name)]
-    return Grouping(label, member, roles["date"], list(dict.fromkeys(columns))), roles
+    spare = roles.get("name", "") if label == roles.get("category") else ""
+    return Grouping(label, member, roles["date"], list(dict.fromkeys(columns)), spare), roles
+
+
+def _split(engine: Engine, parts: Parts, grouping: Grouping) -> dict[str, int]:
+    """Each group's rows. As in one model, TEA goes with Tea if that is the commoner."""
+    sizes = dict(sorted(engine.split(parts, grouping).items()))
+    by_size = sorted(sizes, key=lambda name: -sizes[name])
+    alike = pd.Series(by_size, by_size).replace(usual_spellings(pd.Series(by_size)))
+    usual = alike.index.to_series().groupby(alike).transform("first")
+    if spellings := {str(name): each for name, each in usual.items() if name != each}:
+        sizes = dict(sorted(engine.split(parts, replace(grouping, spellings=spellings)).items()))
+    return sizes
 
 # %% ../../nbs/workbook/groups.ipynb #f813d5ed
 _SAMPLE_ROWS, _SAMPLED_GROUPS = 150_000, 30
@@ -145,8 +159,9 @@ class Chain:
         reader = Reader(replace(parts, files=[]), settings | own, grouping.per)
 
         with engine_named(self.engine, self.master) as engine:
-            sizes = dict(sorted(engine.split(parts, grouping).items()))
+            sizes = _split(engine, parts, grouping)
             groups = self._within_limits(sizes)
+            reader = settled(reader, engine, {name: sizes[name] for name in groups})
             glimpses = _survey(engine, reader, limits, groups)
             prior, last, sampled = _prior(glimpses)
             limits.check_names({name: each.names for name, each in glimpses.items()}, by_category)

@@ -83,17 +83,24 @@ class SparkEngine:
 
     def split(self, parts: Parts, grouping: Grouping) -> dict[str, int]:
         rows = self._read(parts, grouping.columns)
-        per, member, date = (
-            f"c{grouping.columns.index(name)}"
-            for name in (grouping.per, grouping.member, grouping.date)
-        )
+
+        def column(name: str) -> Any:
+            return sql.col(f"c{grouping.columns.index(name)}")
+
+        def text(name: str) -> Any:
+            return sql.nullif(sql.trim(column(name).cast("string")), sql.lit(""))
+
+        member = sql.coalesce(*(text(each) for each in (grouping.member, grouping.name) if each))
+        rows, date = rows.withColumn("member", member), column(grouping.date)
         latest = (
-            rows.withColumn("group", sql.trim(sql.col(per).cast("string")))
-            .where((sql.col("group") != "") & sql.col(date).isNotNull())
-            .groupBy(member)
+            rows.withColumn("group", text(grouping.per))
+            .where(sql.col("group").isNotNull() & date.isNotNull())
+            .groupBy("member")
             .agg(sql.max(sql.struct(date, "group"))["group"].alias("group"))
         )
-        self._rows = rows.join(latest, member, "left").fillna({"group": NO_GROUP})
+        if grouping.spellings:
+            latest = latest.replace(dict(grouping.spellings), subset="group")
+        self._rows = rows.join(latest, "member", "left").drop("member").fillna({"group": NO_GROUP})
         self._schema = pa.schema(map(parts.schema.field, grouping.columns))
         return dict(self._rows.groupBy("group").count().collect())
 

@@ -8,6 +8,8 @@ import pytest
 
 import pricing_nb as pn
 from pricing_nb.workbook.cli import main
+from pricing_nb.workbook.engine_report import run_report
+from pricing_nb.workbook.groups import Chain
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +78,77 @@ def test_a_product_that_changed_category_gets_one_price(run, read, sales):
     assert len(prices) == 24 and old not in set(prices.group[prices["product"] == product])
 
 
+def test_another_spelling_is_the_same_group(run, read, sales):
+    product, category = sales[["product", "category"]].iloc[0]
+    sales.loc[sales["product"] == product, "category"] = category.upper()
+    assert len(run("reprice", sales).table) == 3
+    assert set(read("prices").query("product == @product").group) == {category}
+
+
+@pytest.mark.parametrize("blank", [None, ""])
+def test_products_without_a_code_stay_in_their_categories(run, read, sales, blank):
+    sales["description"] = sales["product"]
+    sales.loc[sales["product"].isin(one_of_each_category(sales)), "product"] = blank
+    run("reprice", sales)
+    found = read("prices").groupby("product").group.first()
+    assert found.to_dict() == sales.groupby("description").category.first().to_dict()
+
+
+@pytest.fixture
+def orders():
+    """Busy tea, and pots that sell every third Saturday until May. The export ends midweek."""
+    random, days = np.random.default_rng(0), pd.date_range("2026-01-05", "2026-07-01")
+    tea = pd.DataFrame({"date": days.repeat(8), "product": 2**60 + 1, "category": "Tea"})
+    pots = pd.DataFrame({"date": days[5:-40:21].repeat(2), "category": "Pots"})
+    lines = pd.concat([tea, pots.assign(product=2**60 + 2)], ignore_index=True)
+    return lines.assign(
+        store=1 + lines.index % 2,
+        units=random.integers(1, 4, len(lines)),
+        price=4.5,
+        rain=lines.date.dt.day % 2 == 0,
+    )
+
+
+def test_a_slow_category_of_orders_has_the_weeks_of_the_shop(run, read, orders, tmp_path):
+    result = run("demand", orders, drivers="rain")
+    assert not result.failed and read("forecast").groupby("group").date.min().nunique() == 1
+    names = ["date", "product", "store", "units"]
+    found = pn.load(tmp_path / "out" / "models" / "part-00000.pnb").history_[names]
+    whole = pn.read_sales(orders).query("category == 'Pots'")[names]
+    assert (whole.units == 0).mean() > 0.5
+    assert found.to_numpy().tolist() == whole.to_numpy().tolist()
+
+
+def test_a_mistyped_year_stays_in_its_group(run, read, orders):
+    orders.loc[len(orders) - 1, "date"] = pd.Timestamp("2062-05-01")
+    toys = orders[orders.category == "Tea"].assign(category="Toys", product=7)
+    run("demand", pd.concat([orders, toys], ignore_index=True))
+    assert str(read("forecast").query("group == 'Tea'").date.min()) == "2026-06-29"
+
+
+def test_the_total_says_what_it_leaves_out(run, sales):
+    first = sales.category == sales.category.iloc[0]
+    sales["cost"] = sales.cost.mask(first)
+    sales["date"] += pd.to_timedelta(7 * first, "D")
+    notes = " ".join(run("reprice", sales.assign(currency="EUR")).notes)
+    assert f"lack of costs: {sales.category.iloc[0]}." in notes and "EUR" in notes
+    assert f"for later dates: {sales.category.iloc[0]}." in notes
+
+
+def test_gains_in_different_currencies_are_not_added_up(run, sales):
+    sales["currency"] = np.where(sales.store == sales.store.iloc[0], "EUR", "HUF")
+    notes = " ".join(run("reprice", sales, per="store").notes)
+    assert "no total" in notes and "estimated gain" not in notes
+
+
+def test_a_join_cannot_move_products_between_groups(run, sales, tmp_path):
+    facts = sales.groupby("product")[["category", "cost"]].last()
+    home, facts.loc[facts.index[0], "category"] = facts.category.iloc[0], facts.category.iloc[-1]
+    facts.to_csv(tmp_path / "costs.csv")
+    failed = run("reprice", sales.drop(columns="cost"), join=tmp_path / "costs.csv").failed
+    assert list(failed) == [home] and "category: none" in failed[home]
+
+
 def test_regions_stand_in_for_stores(run, read, sales):
     run("reprice", sales.rename(columns={"store": "Sales.Region"}), per="sales.region")
     prices = read("prices")
@@ -128,6 +201,7 @@ def test_a_failed_run_leaves_the_last_results(run, read, sales):
         ("reprice", {"goal": "units"}, "the goal units must keep"),
         ("reprice", {"goal": "revenue", "min_profit": 900}, "min_profit"),
         ("reprice", {"per": "store", "same_in_stores": "yes"}, "all stores together"),
+        ("reprice", {"header": "2"}, "cannot honour header"),
         ("reprice", {"trial": True}, "cannot honour trial"),
         ("reprice", {"locked": "No such mug"}, "no product 'No such mug'"),
         ("reprice", {"per": "product"}, "per must be"),
@@ -190,6 +264,11 @@ def test_the_command_writes_a_report_and_says_that_a_group_failed(sales, tmp_pat
 def test_a_group_setting_without_an_engine_is_refused(capsys):
     assert main(["reprice", "simulated:sales", "--per", "store"]) == 2
     assert "goes with an engine" in capsys.readouterr().err
+
+
+def test_groups_are_refused_where_there_is_one_model(tmp_path):
+    with pytest.raises(pn.PricingError, match="Leave out per"):
+        next(run_report("price", {}, Chain(per="store"), tmp_path))
 
 
 def test_the_price_report_quotes_in_batches(tmp_path):

@@ -147,6 +147,21 @@ def test_groups_equal_those_without_spark(session, chain, tmp_path, report, sett
     assert_same_tables(tmp_path / "local", tmp_path / "spark")
 
 
+def test_order_lines_equal_those_without_spark(session, tmp_path):
+    """With a slow category, another spelling, a product without a code, and decimal prices."""
+    moments = pd.date_range("2026-01-05", "2026-07-01", freq="5h", tz="Europe/Paris", unit="ns")
+    tea = pd.DataFrame({"date": moments, "sku": "1", "description": "Green", "category": "Tea"})
+    black = tea[::2].assign(sku="2", description="Black", category="TEA")
+    pots = tea[:-200:70].assign(sku="", description="Pot", category="Pots")
+    lines = pd.concat([tea, black, pots], ignore_index=True)
+    lines = lines.assign(store=lines.index % 2, units=1 + lines.index % 3, price=Decimal("4.50"))
+    lines.to_parquet(source := tmp_path / "orders.parquet")
+    for engine in ("local", "spark"):
+        run = pn.run_groups("demand", source, tmp_path / engine, engine=engine)
+        assert run.table.group.tolist() == ["Pots", "Tea"] and not run.failed
+    assert_same_tables(tmp_path / "local", tmp_path / "spark")
+
+
 @pytest.mark.parametrize("kind", ["quotes", "scores"])
 def test_batches_equal_those_without_spark(session, tmp_path, kind):
     if kind == "quotes":
