@@ -61,7 +61,8 @@ class _Relaxed:
 
     def __init__(self, regret: Floats, takes: Any, best: Array) -> None:
         self.regret, self.takes, self.best, self.active = regret, takes, best, best.copy()
-        self.columns, self.solver = np.zeros(0, int), _solver()
+        self.columns = np.zeros(0, int)
+        self.solver = _solver(presolve="off")  # it takes longer than the solution
         count = takes.shape[0] + len(best)
         self.solver.addRows(count, np.full(count, -np.inf), np.ones(count), 0, [], [], [])
 

@@ -20,7 +20,16 @@ from .discount_outcome import Ground, outcome_of
 from .discount_plan import Calendar
 from .offers import Offer
 from .profit import charges_note
-from .scenario import ALL, LATER, OWN, REST, Scenario, Sweep, parts_of
+from pricing_nb.decisions.scenario import (
+    ALL,
+    LATER,
+    OWN,
+    REST,
+    Scenario,
+    Sweep,
+    parts_of,
+    that_apply,
+)
 from ..demand.outlook import Outlook
 
 DEEPEST = 0.5  # of the slider and the picture
@@ -101,7 +110,7 @@ class DiscountMoves:
             "At this discount it sells at a loss.": "profit" in self.measures
             and (self.ground.terms.profit(calendar.outcome.cells.price)[self.own, 0] < 0).any(),
         }
-        return [*calendar.assumed, *(sentence for sentence, applies in said.items() if applies)]
+        return [*calendar.assumed, *that_apply(said)]
 
     @cached_property
     def _notes(self) -> list[str]:
@@ -117,4 +126,4 @@ class DiscountMoves:
             and ground.shelf.cost_is_guessed.any(),
             "Profit is unknown without a cost.": not is_costed,
         }
-        return [sentence for sentence, applies in said.items() if applies]
+        return that_apply(said)

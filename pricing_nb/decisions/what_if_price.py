@@ -18,7 +18,7 @@ from .case import Case
 from .discount_limits import amount_of
 from .profit import Floats, charges_note
 from .response import Response
-from .scenario import ALL, OWN, REST, Scenario, Sweep, parts_of
+from .scenario import ALL, OWN, REST, Scenario, Sweep, parts_of, that_apply
 
 REACH = 0.3  # of the slider and the picture, either side of today's price
 
@@ -101,7 +101,7 @@ class PriceMoves:
                 self.response.terms.profit(self._prices(price))[self.own] < 0
             ).any(),
         }
-        return [sentence for sentence, applies in said.items() if applies]
+        return that_apply(said)
 
     @cached_property
     def _notes(self) -> list[str]:
@@ -118,4 +118,4 @@ class PriceMoves:
             and np.isnan(self.response.terms.cost).any(),
             "Profit is unknown without a cost.": not is_costed,
         }
-        return [sentence for sentence, applies in said.items() if applies]
+        return that_apply(said)
