@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 import re
 import subprocess
 import sys
@@ -9,6 +10,10 @@ from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell, new_notebook
 
 import pricing_nb as pn
 
@@ -92,3 +97,15 @@ def test_the_readme_example_runs(tmp_path, monkeypatch):
     (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
     exec(example, names := {})
     assert list(names["quotes"].columns) == ["price", "low", "high", "note"]
+
+
+def test_plots_show_in_a_fresh_kernel():
+    """Only a real kernel starts its backend with the first figure; nbdev's shell does not."""
+    draw = "with figure() as axes:\n    axes.plot([1, 2])"
+    sources = ["from pricing_nb.core.style import figure", draw, draw]
+    notebook = new_notebook(cells=[new_code_cell(source) for source in sources])
+    manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    variables = {name: value for name, value in os.environ.items() if name != "MPLBACKEND"}
+    NotebookClient(notebook, km=manager).execute(env=variables, cleanup_kc=True)
+    pictures = [sum("image/png" in each.data for each in cell.outputs) for cell in notebook.cells]
+    assert pictures == [0, 1, 1]

@@ -18,7 +18,7 @@ BLUE, ORANGE, GREY = "#2a6f97", "#d9782d", "#9aa5ad"
 # %% ../../nbs/core/style.ipynb #e45605e2
 @contextmanager
 def figure(width: float = 8, height: float = 3.4, **grid: Any) -> Iterator[Any]:
-    """Yield the Axes of a new figure in the house style; `grid` goes to `plt.subplots`."""
+    """Yield the Axes of a new figure in the house style; `grid` goes to `subplots`."""
     import matplotlib.pyplot as plt
     import seaborn as sns
 
@@ -32,10 +32,11 @@ def figure(width: float = 8, height: float = 3.4, **grid: Any) -> Iterator[Any]:
         "axes.spines.right": False,
         "grid.color": "#e8ebed",
     }
+    # The first figure turns on Jupyter's display of plots, which rc_context would turn off again.
+    drawn = plt.figure(figsize=(width, height), layout="constrained")
     with plt.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        drawn, axes = plt.subplots(figsize=(width, height), layout="constrained", **grid)
-        yield axes
+        yield drawn.subplots(**grid)
         # Tick labels are made when first asked for, and read the settings then in force.
         for each in drawn.axes:
             for label in [*each.get_xticklabels(), *each.get_yticklabels()]:

@@ -86,3 +86,11 @@ def test_a_sheet_names_the_prices_and_their_substitutes(tmp_path, monkeypatch):
     }
     pd.DataFrame(sheet).to_csv("new.csv", index=False)
     assert study_of(new="new.csv").trial.table.group.tolist() == sheet["Group"].tolist()
+
+
+def test_plan_is_a_switch_here_and_not_a_file(tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    simulate_shop(products=8, categories=2, stores=20, weeks=60).sales.to_csv("s.csv", index=False)
+    status, _, errors = command("trial", "s.csv", "--plan", "--rise", "0.2", "--quiet")
+    assert status == 0, errors
+    assert pd.read_csv("out/trial.csv").arm.nunique() == 2
