@@ -105,6 +105,8 @@ class _Rounds:
         if prior:
             self.assumed = prior.means(self.terms)
             self.spreads = prior.spreads(self.terms, self.spreads)
+            for layer, wander in zip(self.layers, prior.wanders(len(self.layers)), strict=False):
+                layer.expect(wander)
         self.coefficients = self.centres = np.tile(self.assumed, (len(self.category), 1))
         if held is not None:
             places = self.terms.places(held.columns)
@@ -117,6 +119,10 @@ class _Rounds:
         )
         self.start = np.log((sold + 0.5) / (weeks_open + 0.5))
         self.log_mean = np.log((self.units + np.exp(self.start)[self.series]) / 2)
+
+    @property
+    def layers(self) -> list[Layer]:
+        return [self.products, self.stores] if self.stores else [self.products]
 
     @property
     def noise(self) -> Array:
@@ -297,7 +303,8 @@ def _settled(design: Design, prior: ShopPrior | None, held: pd.DataFrame | None 
 
 def fit_prior(design: Design) -> ShopPrior:
     rounds = _settled(design, None)
-    return ShopPrior.of(design.terms, rounds.assumed, rounds.posterior)
+    drifts = [layer.wander for layer in rounds.layers]
+    return ShopPrior.of(design.terms, rounds.assumed, rounds.posterior, drifts)
 
 
 def fit_demand(

@@ -57,6 +57,16 @@ class Layer:
             np.random.default_rng(0).permutation(series[-1] + 1)[series] % every == 0
         )
 
+    def expect(self, wander: Wander) -> None:
+        """Start from this drift, and return to it where the rows say little."""
+        # Never below the usual: a calm shop may have one restless category.
+        variance = max(wander.variance, self._usual[0])
+        self._usual = self.parameters = np.array([variance, wander.memory, *self.noise])
+
+    @property
+    def wander(self) -> Wander:
+        return Wander(*map(float, self.parameters[:2]))
+
     @property
     def noise(self) -> Array:
         return self.parameters[2:]
@@ -77,13 +87,12 @@ class Layer:
         )
 
     def drift(self, variance: Array) -> Drift:
-        return Drift(self.series, self.period, 1 / variance, Wander(*self.parameters[:2]))
+        return Drift(self.series, self.period, 1 / variance, self.wander)
 
     def smoothed(self, variance: Array, misses: Array) -> tuple[Array, Level]:
         """The level at each row, and at the end of each series."""
         drift = self.drift(variance)
         constant, deviation = (part[:, 0] for part in drift.parts(misses[:, None]))
         last = np.flatnonzero(np.diff(self.series, append=-1))
-        wander = Wander(*map(float, self.parameters[:2]))
-        level = Level(constant, deviation[last], self.period[last], *drift.ends(), wander)
+        level = Level(constant, deviation[last], self.period[last], *drift.ends(), self.wander)
         return constant[self.series] + deviation, level

@@ -18,6 +18,7 @@ import pyarrow as pa
 from ..core.errors import PricingError
 from ..core.money import rounded
 from ..core.results import Result
+from ..listings.bulk import score_frame
 from ..tables.frames import after
 from ..tables.parts import Parts, parts_of
 from .engines import engine_named
@@ -43,7 +44,7 @@ class _Answering:
 
     def _answers(self, frame: pd.DataFrame) -> pd.DataFrame:
         if not hasattr(self.model, "quote"):
-            return pd.DataFrame({"expected_gmv": self.model.predict(frame)})
+            return score_frame(self.model, frame, keep=[])
         quotes: pd.DataFrame = self.model.quote(frame, self.level)
         return quotes.assign(**quotes[["price", "low", "high"]].apply(rounded))
 

@@ -6,6 +6,7 @@
 __all__ = ['Kept', 'STUDIES', 'Glimpse', 'Survey', 'Outcome', 'Work']
 
 # %% ../../nbs/workbook/group_work.ipynb #c1742c56
+import re
 import time
 import warnings
 from collections.abc import Mapping
@@ -103,8 +104,12 @@ class Survey:
 
 
 def _reason(error: Exception) -> str:
-    is_ours = isinstance(error, PricingError)
-    return str(error) if is_ours else f"pricing_nb has a fault ({type(error).__name__}: {error})"
+    if not isinstance(error, PricingError):
+        return f"pricing_nb has a fault ({type(error).__name__}: {error})"
+    # Those counts would include the lines that stand for other groups.
+    return re.sub(
+        r"Rows in the source: .*", "Its rows are returns, free or incomplete.", str(error)
+    )
 
 # %% ../../nbs/workbook/group_work.ipynb #dc35a207
 _SAME_WEEK = pd.Timedelta(days=6)

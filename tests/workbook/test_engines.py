@@ -52,6 +52,18 @@ def test_groups_come_close_to_one_model_of_the_shop(run, read, sales, tmp_path):
     assert saved.elasticity.tolist() == found.elasticity[saved["product"]].tolist()
 
 
+def test_a_small_group_learns_from_the_shop_that_sales_can_fade():
+    random, weeks = np.random.default_rng(0), pd.date_range("2026-01-05", periods=50, freq="7D")
+    levels = 3 + random.normal(0, 0.3, (20, 50)).cumsum(1)
+    shop = pd.DataFrame(
+        {"date": np.tile(weeks, 20), "product": np.arange(20).repeat(50), "price": 4.5}
+    ).assign(units=random.poisson(np.exp(levels.ravel())))
+    fading = shop[:50].assign(units=[7, 11, 2, 5, 20, 3] + [0] * 5 + [9] + [0] * 38)
+    prior = pn.DemandModel().shop_prior(shop)
+    alone, helped = (pn.DemandModel().fit(fading, each).outlook().base for each in (None, prior))
+    assert helped.item() < alone.item() / 2
+
+
 def test_the_order_of_rows_changes_nothing(run, read, sales):
     run("reprice", sales)
     prices = read("prices")
@@ -117,6 +129,11 @@ def test_a_slow_category_of_orders_has_the_weeks_of_the_shop(run, read, orders, 
     whole = pn.read_sales(orders).query("category == 'Pots'")[names]
     assert (whole.units == 0).mean() > 0.5
     assert found.to_numpy().tolist() == whole.to_numpy().tolist()
+
+
+def test_a_group_with_only_returns_says_so(run, orders):
+    orders.loc[orders.category == "Pots", "units"] = -1
+    assert "Its rows are returns" in run("demand", orders).failed["Pots"]
 
 
 def test_a_mistyped_year_stays_in_its_group(run, read, orders):
