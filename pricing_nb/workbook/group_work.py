@@ -78,6 +78,7 @@ class Glimpse:
     sample: pd.DataFrame | None = None
     last: pd.Timestamp | None = None
     drivers: tuple[str, ...] = ()
+    is_bulk: bool = False  # its larger orders paid less
     problem: str = ""
 
 
@@ -100,7 +101,8 @@ class Survey:
             labels = by_role(study.settings.source, {k: v for k, v in roles.items() if v})
             return Glimpse(names_in(labels) & self.names, problem=_reason(error))
         sample = sample_of(history, self.rows_each)
-        return Glimpse(found, sample, history.rows.date.max(), tuple(history.drivers))
+        is_bulk = bool(Reading.of(study.sales).facts["mixed prices"].get("bulk"))
+        return Glimpse(found, sample, history.rows.date.max(), tuple(history.drivers), is_bulk)
 
 
 def _reason(error: Exception) -> str:
@@ -113,6 +115,7 @@ def _reason(error: Exception) -> str:
 
 # %% ../../nbs/workbook/group_work.ipynb #dc35a207
 _SAME_WEEK = pd.Timedelta(days=6)
+_LINES_TO_TELL = 500  # with fewer, a bulk order's price would pass for a price cut that sold well
 
 
 @dataclass(frozen=True)
@@ -134,6 +137,7 @@ class Work:
     last: pd.Timestamp  # the shop's last period
     files: Mapping[str, str]  # each group's name on disk
     out: Path
+    is_bulk: bool = False  # in most of the shop, larger orders paid less
 
     def __call__(self, group: str, table: Any) -> Outcome:
         if not self.out.is_dir():
@@ -171,6 +175,10 @@ class Work:
                 f"join puts its products in {listed(sorted(others))}, but groups go by the sales' "
                 "own categories. Make them agree, or set join_columns to 'category: none'."
             )
+        if self.is_bulk and len(table) < _LINES_TO_TELL:
+            reading = Reading.of(study.sales)
+            reading.facts["mixed prices"] |= {"bulk": True}
+            study.sales = reading.attach(study.sales)
         study.demand = DemandModel().fit(study.sales, self.prior)
         if (last := study.demand.history_.date.max()) < self.last - _SAME_WEEK:
             raise PricingError(

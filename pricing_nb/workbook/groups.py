@@ -130,6 +130,12 @@ def _prior(glimpses: Mapping[str, Glimpse]) -> tuple[ShopPrior, pd.Timestamp, in
     return DemandModel(drivers).shop_prior(sample), last, len(sample)
 
 
+def _is_bulk(glimpses: Mapping[str, Glimpse], sizes: Mapping[str, int]) -> bool:
+    """Whether most of the sampled groups' lines are in groups where larger orders paid less."""
+    sampled = {name: each for name, each in glimpses.items() if each.sample is not None}
+    return sum(sizes[name] * (1 if each.is_bulk else -1) for name, each in sampled.items()) > 0
+
+
 def _nothing_usable(problems: Mapping[str, str]) -> PricingError:
     name = next(name for name in problems if problems[name])
     return PricingError(f"No group could be used. {name}: {problems[name]}")
@@ -166,7 +172,8 @@ class Chain:
             prior, last, sampled = _prior(glimpses)
             limits.check_names({name: each.names for name, each in glimpses.items()}, by_category)
             files = {name: f"part-{place:05}" for place, name in enumerate(sizes)}
-            work = Work(report, reader, limits, prior, last, files, out.absolute())
+            is_bulk = _is_bulk(glimpses, sizes)
+            work = Work(report, reader, limits, prior, last, files, out.absolute(), is_bulk)
             solved = engine.per_group(work, groups)
         too_large = Outcome(problem=f"It has over {_MOST_ROWS:,} rows. Use smaller groups.")
         outcomes = {name: solved.get(name, too_large) for name in sizes}

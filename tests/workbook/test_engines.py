@@ -136,6 +136,14 @@ def test_a_group_with_only_returns_says_so(run, orders):
     assert "Its rows are returns" in run("demand", orders).failed["Pots"]
 
 
+def test_a_small_group_knows_that_the_shop_has_bulk_prices(run, orders, tmp_path):
+    is_large = (orders.category == "Tea") & (orders.index % 5 == 0)
+    orders.loc[is_large, ["units", "price"]] = 40, 3.5
+    run("demand", orders)
+    notes = pn.load(tmp_path / "out" / "models" / "part-00000.pnb").notes_
+    assert any("Buyers paid different prices" in note for note in notes)
+
+
 def test_a_mistyped_year_stays_in_its_group(run, read, orders):
     orders.loc[len(orders) - 1, "date"] = pd.Timestamp("2062-05-01")
     toys = orders[orders.category == "Tea"].assign(category="Toys", product=7)
