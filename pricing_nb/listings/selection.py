@@ -91,6 +91,10 @@ class Selection(Result):
     money: Money = field(default_factory=Money)
     doubts: list[str] = field(default_factory=list)
 
+    def _shown(self) -> pd.DataFrame:
+        words = {"expected_gmv": "expected GMV", "expected_gain": "expected gain"}
+        return super()._shown().rename(columns=words)
+
     def plot(self) -> Any:
         """The expected gain as listings are added, the chosen ones first."""
         ordered = self.scored.sort_values(["list", "expected_gain"], ascending=False)

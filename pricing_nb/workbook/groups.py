@@ -20,6 +20,7 @@ from ..decisions.rules import RULE_NAMES
 from ..demand.model import DemandModel
 from ..demand.prior import ShopPrior
 from ..tables.columns import find_column
+from ..tables.lines import OF_THE_ORDER
 from ..tables.parts import Parts, parts_of
 from ..tables.read import read_table
 from ..tables.roles import find_roles, require_roles, usual_spellings
@@ -85,15 +86,27 @@ def _grouping(parts: Parts, settings: Mapping[str, Any], per: str) -> tuple[Grou
         member = roles.setdefault("store", label)  # with no stores, the regions are the stores
     if not re.fullmatch(r"string|u?int\d+", str(parts.schema.field(label).type)):
         raise PricingError(f"'{label}' must be text or whole numbers to group by. Export it so.")
+    _require_whole_rows(first, roles)
+    named = re.split(r"\s*[;,\n]\s*", settings["drivers"].strip())
+    columns = [*roles.values(), label, *(find_column(first, name) for name in named if name)]
+    spare = roles.get("name", "") if label == roles.get("category") else ""
+    return Grouping(label, member, roles["date"], list(dict.fromkeys(columns)), spare), roles
+
+
+def _require_whole_rows(first: pd.DataFrame, roles: Mapping[str, Any]) -> None:
+    """Rows are parted from their neighbours, so each must be readable alone."""
     dates = first[roles["date"]].dropna()
     if dates.dtype.kind != "M" and not dates.astype(str).str.match(r"\d{4}-\d\d-\d\d").all():
         raise PricingError(
             f"With an engine, '{roles['date']}' must hold dates, or text such as 2026-01-31."
         )
-    named = re.split(r"\s*[;,\n]\s*", settings["drivers"].strip())
-    columns = [*roles.values(), label, *(find_column(first, name) for name in named if name)]
-    spare = roles.get("name", "") if label == roles.get("category") else ""
-    return Grouping(label, member, roles["date"], list(dict.fromkeys(columns)), spare), roles
+    for label in [roles[role] for role in OF_THE_ORDER if role in roles and "order" in roles]:
+        is_filled = first[label].notna() & (first[label].astype(str) != "")
+        if (is_filled.groupby(first[roles["order"]]).nunique() > 1).any():
+            raise PricingError(
+                f"'{label}' stands on only some lines of an order, and an engine parts them. "
+                "Fill it in on every line."
+            )
 
 
 def _split(engine: Engine, parts: Parts, grouping: Grouping) -> dict[str, int]:

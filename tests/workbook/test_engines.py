@@ -265,6 +265,9 @@ def test_each_group_gets_its_rows_of_a_sheet(run, read, sales, tmp_path):
 def test_sources_that_groups_could_misread_are_refused(run, sales, tmp_path):
     with pytest.raises(pn.PricingError, match="must hold dates"):
         run("demand", sales.assign(date=sales.date.dt.strftime("%d/%m/%Y")))
+    orders = sales.assign(order=sales.index // 2, status=np.resize(["cancelled", None], len(sales)))
+    with pytest.raises(pn.PricingError, match="'status' stands on only some lines"):
+        run("demand", orders)
     sales.to_csv(tmp_path / "sales.csv")
     with pytest.raises(pn.PricingError, match="must be Parquet"):
         pn.run_groups("demand", tmp_path / "sales.csv", tmp_path / "out")
