@@ -6,6 +6,7 @@
 __all__ = ['Parts', 'parts_of']
 
 # %% ../../nbs/tables/parts.ipynb #03846b59
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,13 @@ class Parts:
             elif pa.types.is_boolean(cells.type) and cells.null_count:
                 frame[name] = frame[name].astype("boolean")
         return Reading(self.name).attach(frame)
+
+    def batches(self, rows: int) -> Iterator[Any]:
+        """A row group at a time: left to itself, Arrow reads far ahead of slow work."""
+        for file in self.dataset.get_fragments():
+            for piece in file.split_by_row_group():
+                table = piece.to_table(schema=self.schema)
+                yield from (table[start : start + rows] for start in range(0, len(table), rows))
 
     @property
     def first_rows(self) -> pd.DataFrame:

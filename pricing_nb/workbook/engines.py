@@ -16,7 +16,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 from joblib import Parallel, delayed
 
@@ -75,18 +74,10 @@ class LocalEngine:
         return dict(zip(groups, Parallel(processes, batch_size=1)(calls), strict=True))
 
     def per_batch(self, parts: Parts, work: Callable[[Any], Any], schema: Any, out: Path) -> None:
-        # With read-ahead, Arrow holds on to every piece that it has read.
-        lazily = ds.ParquetFragmentScanOptions(pre_buffer=False)
-        batches = parts.dataset.to_batches(
-            batch_size=BATCH_ROWS,
-            batch_readahead=0,
-            fragment_readahead=1,
-            fragment_scan_options=lazily,
-        )
         out.mkdir()
         with pq.ParquetWriter(out / "part-00000.parquet", schema) as writer:
-            for batch in filter(len, batches):
-                writer.write_table(work(pa.table(batch)))
+            for batch in parts.batches(BATCH_ROWS):
+                writer.write_table(work(batch))
 
 
 def _text(cells: Any) -> Any:
