@@ -4,6 +4,7 @@ import ast
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 from importlib.util import resolve_name
@@ -16,6 +17,7 @@ from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
 
 import pricing_nb as pn
+from pricing_nb.workbook.cli import main
 
 ROOT = Path(__file__).parents[1]
 FLOORS = {
@@ -97,6 +99,27 @@ def test_the_readme_example_runs(tmp_path, monkeypatch):
     (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
     exec(example, names := {})
     assert list(names["quotes"].columns) == ["price", "low", "high", "note"]
+
+
+def test_the_readme_commands_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    items = pn.simulate_catalogue(50).items.rename(columns=str.title)
+    sales = pn.simulate_shop(products=6, weeks=40, categories=2).sales
+    pn.write_table(items[:40], "products.xlsx")
+    pn.write_table(items[40:].drop(columns="Price"), "new_products.xlsx")
+    pn.write_table(sales.drop(columns="cost"), "orders.csv")
+    pn.write_table(sales.groupby("product", as_index=False).cost.last(), "costs.xlsx")
+
+    commands = re.findall(r"(?m)^pricing-nb (.*)", (ROOT / "README.md").read_text("utf-8"))
+    assert [main(shlex.split(command)) for command in commands] == [0, 0]
+    assert len(pn.read_table("out/quotes.csv")) == 10
+    assert len(pn.read_table("out/reprice/prices.csv")) == 6
+
+
+def test_the_manuals_links_lead_somewhere():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for link in re.findall(r'(?:\]\(|src=")(?!http|#)([^)"#]+)', page.read_text("utf-8")):
+            assert (page.parent / link).exists(), (page.name, link)
 
 
 def test_plots_show_in_a_fresh_kernel():

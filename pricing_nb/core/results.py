@@ -65,6 +65,7 @@ def _html_table(shown: pd.DataFrame, numbers: pd.Index) -> str:
     styles = [
         f"text-align:{'right' if name in numbers else 'left'}"
         + (";white-space:nowrap" if max(map(len, [str(name), *cells])) <= 14 else "")
+        + (";min-width:9em" if 20 < max(map(len, cells)) <= 60 else "")
         + (";min-width:22em" if max(map(len, cells)) > 60 else "")
         for name, cells in shown.items()
     ]
@@ -76,7 +77,9 @@ def _html_table(shown: pd.DataFrame, numbers: pd.Index) -> str:
 
     body = "".join(row("td", cells) for cells in shown.itertuples(index=False, name=None))
     table = f"<table><thead>{row('th', list(shown.columns))}</thead><tbody>{body}</tbody></table>"
-    return f'<div style="overflow-x:auto">{table}</div>'
+    # On a phone, a last column of sentences goes under its row's figures.
+    has_prose = shown.shape[1] <= 6 and max(map(len, shown.iloc[:, -1])) > 60
+    return f'<div class="{"prose-last" * has_prose}" style="overflow-x:auto">{table}</div>'
 
 # %% ../../nbs/core/results.ipynb #38e48de0
 def say(*sentences: str, title: str = "") -> Result:

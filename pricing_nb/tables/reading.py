@@ -102,7 +102,7 @@ def reading_of(frame: pd.DataFrame) -> Result:
         if name in reading.unreadable:
             notes.append(unreadable_note(reading, name))
     table = pd.DataFrame(lines, columns=["column", "read as", "unreadable cells"])
-    title = f"How {reading.source or 'the table'} was read"
+    title = f"What was read from {reading.source or 'the table'}"
     return Result(table, title, notes, {"unreadable cells": lambda n: f"{n:,}" if n else ""}, 100)
 
 

@@ -249,7 +249,7 @@ def _record(
         currency = next(iter(frame[roles["currency"]].dropna().astype(str)), "")
     if currency:
         formats["price"] = {"kind": "number", "currency": currency}
-    used = "; ".join(f"{role}: {label}" for role, label in roles.items())
+    used = "; ".join(role if role == label else f"{role}: {label}" for role, label in roles.items())
     facts = {
         "ledger": ledger.entries,
         "mixed prices": ledger.mixed_prices,
