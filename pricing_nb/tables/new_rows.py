@@ -7,7 +7,6 @@ __all__ = ['FORMAT', 'Checkpoint', 'Update', 'update_copy']
 
 # %% ../../nbs/tables/new_rows.ipynb #88e9b732
 import json
-import re
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -28,7 +27,7 @@ from .cells import is_blank, texts_of, tidy
 from .columns import find_column
 from .headers import unique_names
 from .limits import check_shape
-from .roles import find_roles
+from .roles import find_drivers, find_roles
 from .sources import shown_source
 from .sql import CHUNK, Params, bound, in_database, selection
 
@@ -129,7 +128,7 @@ class _Rows:
 def _treatments(names: list[str], columns: str, drivers: str) -> list[str]:
     header = pd.DataFrame(columns=names)
     roles = find_roles(header, columns)
-    named = [find_column(header, name) for name in re.split(r"\s*[;,\n]\s*", drivers) if name]
+    named = find_drivers(header, drivers)
     used = {*named, *(label for role, label in roles.items() if role != "customer")}
     treatments = [
         "as is" if name in used else "coded" if name == roles.get("customer") else "blank"
@@ -198,7 +197,7 @@ def update_copy(
     def update(link: sa.Connection) -> Update:
         _take_snapshot(link)
         rows = _Rows(link, selection(link, shown, table, query), params, mark)
-        treatments = _treatments(rows.names, columns, drivers.strip())
+        treatments = _treatments(rows.names, columns, drivers)
         layout = [_hash(source, table, query, params), rows.names, treatments, rows.mark_place]
         old, salt, checkpoints = _opened(path, layout)
         checkpoints = rows.holding(checkpoints)

@@ -15,7 +15,7 @@ import pandas as pd
 from ..core.errors import PricingError, counted, listed
 from ..core.money import Money
 from ..core.results import Result
-from .columns import find_column, require_number
+from .columns import require_number
 from .joins import joined
 from .lines import check_currencies, typed_lines, typed_table
 from .names import plain
@@ -30,6 +30,7 @@ from .reading import Reading, name_rows, unreadable_note
 from pricing_nb.tables.roles import (
     FLAGS,
     Columns,
+    find_drivers,
     find_roles,
     require_roles,
     usual_spellings,
@@ -76,8 +77,7 @@ def read_sales(
     roles = find_roles(frame, columns)
     roles.pop("delisted", None)  # it has a meaning only in the second table
     require_roles(frame, roles)
-    names = re.split(r"\s*[;,\n]\s*", drivers.strip()) if isinstance(drivers, str) else drivers
-    extra = [c for name in names if name and (c := find_column(frame, name)) not in roles.values()]
+    extra = [label for label in find_drivers(frame, drivers) if label not in roles.values()]
     lines = typed_lines(frame, roles, extra)
     check_currencies((frame, roles))
     keys = ["product", "store"] if "store" in lines else ["product"]
