@@ -23,7 +23,7 @@ from ..tables.frames import after
 from ..tables.parts import Parts, parts_of
 from .engines import engine_named
 from .outputs import folder_of_outputs
-from .parameters import parameters_of, refuse_unused
+from .parameters import default_settings, refuse_unused
 from .quoting import settled_by
 
 # %% ../../nbs/workbook/batches.ipynb #e2e14704
@@ -118,8 +118,7 @@ def report_in_batches(
     if not given.get("new"):
         raise PricingError("With an engine, set new to the Parquet files to quote or score.")
     parts = parts_of(given["new"])
-    settings = {name: each.default for name, each in parameters_of(report).items()}
-    settings |= {**given, "new": ""}
+    settings: dict[str, Any] = default_settings(report) | {**given, "new": ""}
     with warnings.catch_warnings(action="ignore"):  # the summary has them
         is_price = report == "price"
         model: Any = PriceStudy(settings).model if is_price else ListingsStudy(settings).scorer

@@ -23,14 +23,14 @@ from ..tables.columns import find_column
 from ..tables.lines import OF_THE_ORDER
 from ..tables.parts import Parts, parts_of
 from ..tables.read import read_table
-from ..tables.roles import find_roles, require_roles, usual_spellings
+from ..tables.roles import find_drivers, find_roles, require_roles, usual_spellings
 from .engines import Engine, Grouping, engine_named
 from .group_limits import SHEETS, Limits
 from .group_reading import Reader, settled
 from .group_result import GroupedRun, grouped_run
 from .group_work import STUDIES, Glimpse, Outcome, Survey, Work
 from .outputs import folder_of_outputs
-from .parameters import parameters_of, refuse_unused
+from .parameters import default_settings, parameters_of, refuse_unused
 
 # %% ../../nbs/workbook/groups.ipynb #fa14b6c2
 _NEED_ONE_MODEL: tuple[str, ...] = (
@@ -87,8 +87,7 @@ def _grouping(parts: Parts, settings: Mapping[str, Any], per: str) -> tuple[Grou
     if not re.fullmatch(r"string|u?int\d+", str(parts.schema.field(label).type)):
         raise PricingError(f"'{label}' must be text or whole numbers to group by. Export it so.")
     _require_whole_rows(first, roles)
-    named = re.split(r"\s*[;,\n]\s*", settings["drivers"].strip())
-    columns = [*roles.values(), label, *(find_column(first, name) for name in named if name)]
+    columns = [*roles.values(), label, *find_drivers(first, settings["drivers"])]
     spare = roles.get("name", "") if label == roles.get("category") else ""
     return Grouping(label, member, roles["date"], list(dict.fromkeys(columns)), spare), roles
 
@@ -169,7 +168,7 @@ class Chain:
     def run(self, report: str, given: Mapping[str, Any], out: Path) -> GroupedRun:
         """Write the results into `out`, which is empty."""
         refuse_unused(report, given, _NEED_ONE_MODEL)
-        settings = {name: each.default for name, each in parameters_of(report).items()} | {**given}
+        settings = default_settings(report) | {**given}
         parts, limits = parts_of(settings["source"]), _limits_of(report, settings)
         grouping, roles = _grouping(parts, settings, self.per)
         by_category = grouping.per == roles.get("category")

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import counted
-from .parameters import parameters_of
+from .parameters import default_settings
 from .schedule import STUDIES, Schedule
 
 # %% ../../nbs/workbook/refresh.ipynb #dcaad7a2
@@ -90,7 +90,7 @@ def _choose_model(refresh: Refresh, report: str, recipe: str, days: int, folder:
     from pricing_nb.workbook.refits import refit
 
     module, name = STUDIES[report]
-    defaults = {key: each.default for key, each in parameters_of(report).items()}
+    defaults = default_settings(report)
     study = getattr(import_module(f"pricing_nb.workbook.{module}"), name)(
         defaults | refresh.settings
     )
