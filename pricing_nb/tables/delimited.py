@@ -12,7 +12,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice, zip_longest
+from itertools import filterfalse, islice, zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -26,9 +26,18 @@ from .limits import MOST, check_shape
 from .numbers import amount_of
 
 # %% ../../nbs/tables/delimited.ipynb #0822303b
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-_CYRILLIC_WORD = rb"[\xc0-\xff](?<![A-Za-z\xc0-\xff].)[\xc0-\xff]++(?![A-Za-z])"
+_ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(f"cp{page}" for page in range(1250, 1258)),
+    *("cp932", "cp949", "gb18030", "big5"),
+]
 _SAMPLE = 10**7  # bytes
+_ASCII = bytes(range(128))
+# Both are matched against text read as cp1252, where the Polish Ł, ł and ą show as £, ³ and ¹.
+_LETTER = r"[^\0-\x7f\xa0€£¥¢©®™°§±×²³µº¼½¾…‘’“”«»•·–—]|[£¥³¼¾][A-Za-z]|[a-ln-z]³|[^\0-\x7f]{4}"
+_MISREAD = r"[ÐÞÝðþýƒ³]|[^çlm]ã(?![oe])|[£¥¯¹¼¾][A-Za-z]|[^\0-\x7f]{4}"
+_LEAD, _NOISE = 2, 0.01  # well ahead is twice the next score, and this much more
+_UNLIKELY = 0.7  # chardet takes Turkish and Lithuanian for good Icelandic
 
 
 def _is_utf8(data: bytes) -> bool:
@@ -40,13 +49,54 @@ def _is_utf8(data: bytes) -> bool:
     return True
 
 
+def _telling_words(data: bytes) -> bytes:
+    """The distinct words with a letter beyond ASCII, from anywhere in the file."""
+    lines = filterfalse(bytes.isascii, io.BytesIO(data))
+    varied = {line.translate(None, _ASCII): line for line in lines}
+    words = re.split(rb'[\s,;"]+', b"".join(islice(varied.values(), 2000)))
+    telling = []
+    for word in dict.fromkeys(filterfalse(bytes.isascii, words)):
+        if len(word) > 1 and re.search(_LETTER, word.decode("cp1252", "replace")):
+            text = word.decode("latin-1")
+            # chardet knows little of words in capitals.
+            shouts = text.isupper() and re.search(r"^(?!.*[\x80-\xff]{3}).*[A-Z]{2}", text)
+            telling.append((text.lower() if shouts else text) + "\n")
+    return "".join(telling).encode("latin-1")
+
+
 def _detected(name: str, data: bytes) -> str:
     import chardet
 
-    choice = [*_ENCODINGS, "cp1251"] if re.search(_CYRILLIC_WORD, data[:_SAMPLE]) else _ENCODINGS
-    if found := chardet.detect(data, max_bytes=_SAMPLE, include_encodings=choice)["encoding"]:
+    sample = data[:_SAMPLE] if data.find(b"\0", 0, _SAMPLE) >= 0 else _telling_words(data)
+    readings: dict[str, tuple[float, str]] = {}
+    for guess in chardet.detect_all(
+        sample,
+        ignore_threshold=True,
+        max_bytes=_SAMPLE,
+        compat_names=False,
+        include_encodings=_ENCODINGS,
+        no_match_encoding=None,
+        empty_input_encoding="cp1252",
+    ):
+        if page := guess["encoding"]:
+            page = page.replace("big5hkscs", "cp950")  # Big5 as Windows writes it
+            readings.setdefault(sample.decode(page, "replace"), (guess["confidence"], page))
+    if (western := sample.decode("cp1252", "replace")) in readings:
+        is_likely = len(re.findall(_MISREAD, western)) <= western.count("\n") / 10
+        readings[western] = readings[western][0] * (_LEAD if is_likely else _UNLIKELY), "cp1252"
+        if is_likely and readings[western] == max(readings.values()):
+            return "cp1252"
+    ranked = sorted(readings.values(), reverse=True)
+    (best, found), (second, _), *_ = [*ranked, (0.0, ""), (0.0, "")]
+    if best >= _LEAD * second + _NOISE:
         return found
-    raise PricingError(f"{name} is neither text nor a spreadsheet. Save it as CSV or xlsx.")
+    if not ranked and b"\0" in sample:
+        raise PricingError(f"{name} is neither text nor a spreadsheet. Save it as CSV or xlsx.")
+    likely = " or ".join(page for _, page in ranked[:2]) or "cp1252"
+    raise PricingError(
+        f"{name} is not UTF-8, and its words do not show which code page it is in. Set encoding to "
+        f"the right one, such as {likely}, or save the file as CSV UTF-8."
+    )
 
 
 def as_utf8(name: str, data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:

@@ -145,16 +145,63 @@ def test_encodings(read):
     assert read((LONG + "Men’s tee,3\n").encode("cp1252")).name.iloc[-1] == "Men’s tee"
     late = b"name,price\n" + (b"x" * 1000 + b",4\n") * 10_001
     assert read(late + "Café,3".encode()).name.iloc[-1] == "Café"
-    with pytest.raises(pn.PricingError, match="Set encoding"):
-        read(late + "Café,3".encode("cp1252"))
+    assert read(late + "Café,3".encode("cp1252")).name.iloc[-1] == "Café"
+    assert read(late + "Чайник,3".encode("cp1251")).name.iloc[-1] == "Чайник"
+    with pytest.raises(pn.PricingError, match=r"cannot be read as utf-8.*Set encoding"):
+        read("name,price\nCafé,3".encode("cp1252"), encoding="utf-8")
+
+
+def priced(names):
+    return "".join(f"{name},3\n" for name in names)
 
 
 @pytest.mark.parametrize(
-    ("name", "encoding"),
-    [("Café", "cp1252"), ("à la", "cp1252"), ("Größe", "cp1252"), ("Кружка синяя", "cp1251")],
+    "name",
+    [
+        *("£5 card", "€5 card", "Acme®", "Acme™", "200°C", "Men’s", "“Best”", "¼ inch", "2 m³"),
+        *("Café", "à la", "Größe", "piñata", "Smørrebrød", "São", "crème", "Citroën", "CRÈME"),
+    ],
 )
-def test_a_few_accents_are_not_taken_for_cyrillic(read, name, encoding):
-    assert read(f"name,price\n{name},3\n".encode(encoding)).name.item() == name
+def test_a_sign_or_an_accent_is_western(read, name):
+    assert read((LONG + priced([name])).encode("cp1252")).name.iloc[-1] == name
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1250", ["Žlutý hrnek", "Dřevěná mísa", "Svíčka"]),
+        ("cp1250", ["ŽLUTÝ HRNEK", "DŘEVĚNÁ MÍSA", "SVÍČKA"]),
+        ("cp1250", ["Łyżka stołowa", "Ręcznik", "Poduszka biała"]),
+        ("cp1251", ["Кружка синяя"]),
+        ("cp1253", ["Κούπα καφέ", "Πετσέτα", "Μαχαίρι"]),
+        ("cp1254", ["Çay bardağı", "Kaşık", "Havlu kırmızı", "Yastık"]),
+        ("cp1255", ["ספל קפה", "צלחת", "מגבת", "נר ריחני"]),
+        ("cp1256", ["كوب قهوة", "ملعقة", "وسادة"]),
+        ("cp1257", ["Žvakė", "Lėkštė", "Pagalvė", "Dėžutė"]),
+        ("cp932", ["マグカップ", "緑茶", "電気スタンド"]),
+        ("cp949", ["머그컵", "전기 스탠드", "주전자", "가위"]),
+        ("gbk", ["马克杯", "不锈钢勺子", "台灯"]),
+        ("cp950", ["馬克杯", "男士襯衫", "陶瓷盤子～大"]),
+    ],
+)
+def test_a_few_names_late_in_a_file_show_its_code_page(read, encoding, names):
+    frame = read((LONG + "Men’s tee,3\n" * 3000 + priced(names)).encode(encoding))
+    assert frame.name.tolist()[-len(names) :] == names
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"), [("cp1254", "Şeker"), ("cp1250", "Mąka"), ("cp1257", "Krūze")]
+)
+def test_a_word_that_fits_several_code_pages_needs_the_encoding(read, encoding, name):
+    content = (LONG + priced([name])).encode(encoding)
+    with pytest.raises(pn.PricingError, match="Set encoding"):
+        read(content)
+    assert read(content, encoding=encoding).name.iloc[-1] == name
+
+
+def test_damaged_utf8_is_not_taken_for_a_code_page(read):
+    with pytest.raises(pn.PricingError, match="Set encoding"):
+        read((LONG + priced(["Café", "Größe", "Crème"])).encode() + b"Caf\xe9,3\n")
 
 
 def test_a_late_line_break_in_a_cell_of_a_long_file(read):
