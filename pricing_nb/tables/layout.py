@@ -36,11 +36,13 @@ Rows = NDArray[np.int64]
 
 @dataclass
 class Page:
-    """Named columns, the file's own number for each row, and notes on what was set aside."""
+    """Named columns, the file's own number for each row, and notes on what was set aside.
+    `places` are the columns' positions on the grid, if the page came from one."""
 
     columns: dict[str, Texts]
     rows: Rows
     notes: list[str] = field(default_factory=list)
+    places: list[int] = field(default_factory=list)
 
 
 @dataclass
@@ -237,7 +239,7 @@ def find_table(name: str, grid: Grid, header: int | None = None) -> Page:
     ]
     names, renamed = unique_names([found.names[n] or f"column {n + 1}" for n in kept])
     return Page(
-        dict(zip(names, [columns[n] for n in kept], strict=True)), body + 1, notes + renamed
+        dict(zip(names, [columns[n] for n in kept], strict=True)), body + 1, notes + renamed, kept
     )
 
 

@@ -7,23 +7,28 @@ __all__ = ['read_sheet']
 
 # %% ../../nbs/tables/sheets.ipynb #fde94994
 import io
+import re
 import zipfile
 from typing import Any
 
 from ..core.errors import PricingError, listed, unknown_name
+from ..core.words import header_words
 from .layout import Grid, Page, find_table
 from .limits import check_limit, check_shape
-from .names import matching
+from .names import hint_of, matching, without_brackets
+from .numbers import amount_of
 
 # %% ../../nbs/tables/sheets.ipynb #4f8c7fb1
 def read_sheet(name: str, data: bytes, sheet: str | int | None, header: int | None) -> Page:
     """The table on one sheet, which is given by its name or by its number from 1."""
     import python_calamine as calamine
 
+    merges = True  # calamine has none for ods
     try:
         if data.startswith(b"PK"):
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 check_limit(name, "bytes", sum(part.file_size for part in archive.infolist()))
+                merges = "content.xml" not in archive.namelist()
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         visible = [
             about.name
@@ -32,9 +37,9 @@ def read_sheet(name: str, data: bytes, sheet: str | int | None, header: int | No
             and about.typ == calamine.SheetTypeEnum.WorkSheet
         ]
         chosen = (
-            _main_sheet(book, visible or book.sheet_names)
+            _main_sheet(book, visible or book.sheet_names, merges)
             if sheet in (None, "")
-            else _named_sheet(name, book, sheet)
+            else _named_sheet(name, book, sheet, merges)
         )
         last_row, last_column = chosen.end or (0, 0)
         check_shape(name, last_row + 1, last_column + 1)
@@ -45,7 +50,14 @@ def read_sheet(name: str, data: bytes, sheet: str | int | None, header: int | No
             "archive, save a plain copy; otherwise export it again."
         ) from error
     cells = [[c.value if isinstance(c, calamine.CellError) else c for c in row] for row in rows]
-    page = find_table(f"sheet '{chosen.name}' of {name}", Grid.of(cells), header)
+    title = f"sheet '{chosen.name}' of {name}"
+    page = find_table(title, Grid.of(cells), header)
+    ranges = chosen.merged_cell_ranges if merges else []
+    if header is None and _lower_names(cells, ranges, page):
+        page = find_table(title, Grid.of(cells), header)
+    if notes := _fill_merged(cells, ranges, page):
+        page = find_table(title, Grid.of(cells), header)  # a filled label can show up a subtotal
+        page.notes += notes
     if others := [other for other in visible if other != chosen.name]:
         page.notes.insert(
             0, f"Read sheet '{chosen.name}'. Set sheet to read another: {listed(others)}."
@@ -53,21 +65,75 @@ def read_sheet(name: str, data: bytes, sheet: str | int | None, header: int | No
     return page
 
 
-def _named_sheet(name: str, book: Any, sheet: object) -> Any:
+def _named_sheet(name: str, book: Any, sheet: object, merges: bool) -> Any:
     if found := matching(book.sheet_names, str(sheet)):
-        return book.get_sheet_by_name(found[0], load_merged_cells=False)
+        return book.get_sheet_by_name(found[0], load_merged_cells=merges)
     if str(sheet).isdecimal() and 1 <= int(str(sheet)) <= len(book.sheet_names):
-        return book.get_sheet_by_index(int(str(sheet)) - 1, load_merged_cells=False)
+        return book.get_sheet_by_index(int(str(sheet)) - 1, load_merged_cells=merges)
     raise unknown_name("sheet", sheet, book.sheet_names, name)
 
 
-def _main_sheet(book: Any, names: list[str]) -> Any:
-    best = book.get_sheet_by_name(names[0], load_merged_cells=False)
+def _main_sheet(book: Any, names: list[str], merges: bool) -> Any:
+    best = book.get_sheet_by_name(names[0], load_merged_cells=merges)
     for name in names[1:]:
         if best.width > 1 and best.height > 10:
             break
-        other = book.get_sheet_by_name(name, load_merged_cells=False)
+        other = book.get_sheet_by_name(name, load_merged_cells=merges)
         is_cover = best.width <= 1 or best.height <= 1 or other.height >= 10 * best.height
         if is_cover and other.height * other.width > best.height * best.width:
             best = other
     return best
+
+# %% ../../nbs/tables/sheets.ipynb #090834e2
+_Ranges = list[tuple[tuple[int, int], tuple[int, int]]]
+_FOR_EACH = re.compile(
+    r"(unit|list|retail|regular|sale|selling|purchase|cost|net|gross|min|max)? ?"
+    r"(price|cost|preis|prix|precio|prezzo|prijs|preço|цена|msrp|rrp|floor|ceiling)"
+    r"|(min|max) (margin|change)|endings|cooldown|.* (rate|per unit|per item)"
+    r"|year|size|model|category"
+)
+
+
+def _may_add_up(value: object, column: str) -> bool:
+    is_number = type(value) in (int, float) or (isinstance(value, str) and amount_of(value))
+    return bool(is_number) and not (
+        hint_of(column) in ("identifier", "date")
+        or _FOR_EACH.fullmatch(header_words(without_brackets(column)))
+    )
+
+
+def _lower_names(cells: list[list[Any]], ranges: _Ranges, page: Page) -> bool:
+    """Move down the names that are merged into the first row of `page`, which is then no data."""
+    columns, moved = dict(zip(page.places, page.columns, strict=True)), False
+    for (top, place), (bottom, _) in ranges:
+        if (
+            page.rows[:1].tolist() == [bottom + 1]
+            and place in columns
+            and top < bottom
+            and cells[top][place] == columns[place]
+        ):
+            cells[top][place], cells[bottom][place], moved = "", cells[top][place], True
+    return moved
+
+
+def _fill_merged(cells: list[list[Any]], ranges: _Ranges, page: Page) -> list[str]:
+    """Copy merged cells down the rows of `page`, and say what was done."""
+    columns = dict(zip(page.places, page.columns, strict=True))
+    filled: dict[str, None] = {}
+    left: dict[str, None] = {}
+    for (top, place), (bottom, _) in ranges:
+        start, stop = page.rows.searchsorted([top + 1, bottom + 2])
+        rows = page.rows[start:stop] - 1
+        if place not in columns or len(rows) < 2 or rows[0] != top or cells[top][place] == "":
+            continue
+        if _may_add_up(cells[top][place], columns[place]):
+            left[columns[place]] = None
+            continue
+        filled[columns[place]] = None
+        for row in rows:
+            cells[row][place] = cells[top][place]
+    done = {
+        "Merged cells were copied to each of their rows": filled,
+        "Merged numbers may be totals, so they count only in their first row": left,
+    }
+    return [f"{what}: {listed(list(names))}." for what, names in done.items() if names]

@@ -9,6 +9,7 @@ from zipfile import ZipFile
 
 import pandas as pd
 import pytest
+import xlsxwriter
 
 import pricing_nb as pn
 from pricing_nb.tables.columns import require_number
@@ -138,6 +139,45 @@ def test_xls():
         "price": [1.299, 12],
         "listed": [pd.Timestamp("2024-03-02"), pd.Timestamp("2024-04-05")],
     }
+
+
+@pytest.fixture
+def merged(tmp_path):
+    """Read a workbook of rows, in which each range is merged and holds its value."""
+
+    def read(rows, ranges):
+        with xlsxwriter.Workbook(tmp_path / "list.xlsx") as book:
+            sheet = book.add_worksheet()
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+            for cells, value in ranges.items():
+                sheet.merge_range(cells, value)
+        return pn.read_table(tmp_path / "list.xlsx")
+
+    return read
+
+
+def test_merged_cells_fill_their_rows_under_a_merged_header(merged):
+    rows = [[], [], ["", "", "net", "gross"], ["", "A", 5, 6], ["", "B", 10, 12], ["", "C", 15, 18]]
+    header = {"A1:D1": "Price list", "A2:A3": "category", "B2:B3": "sku", "C2:D2": "price"}
+    frame = merged(rows, header | {"A4:A5": "Mugs"})
+    assert list(frame) == ["category", "sku", "net", "gross"]
+    assert frame.category.fillna("").tolist() == ["Mugs", "Mugs", ""]
+
+
+@pytest.mark.parametrize("column", ["order total", "Total price", "quantity", "Gesamt"])
+@pytest.mark.parametrize("total", [9, "€9.00"])
+def test_a_merged_total_counts_once(merged, column, total):
+    rows = [["order", "name", "price", column], ["", "Mug"], ["", "Jug"], [8, "Cup", 3, 3]]
+    frame = merged(rows, {"A2:A3": 7, "C2:C3": 4.5, "D2:D3": total})
+    assert frame.order.tolist() == ["7", "7", "8"] and frame.price.tolist() == [4.5, 4.5, 3]
+    assert frame[column].sum() == 12 and "may be totals" in repr(pn.reading_of(frame))
+
+
+def test_merged_cells_make_no_rows(merged):
+    rows = [["room", "name", "price"], [], [], ["", "Jug", 6], ["Kitchen Total", "", 11]]
+    frame = merged(rows, {"A2:A4": "Kitchen", "B2:B3": "Mug", "C2:C3": 5})
+    assert frame.to_numpy().tolist() == [["Kitchen", "Mug", 5], ["Kitchen", "Jug", 6]]
 
 
 def test_encodings(read):
