@@ -144,6 +144,8 @@ def _separator(data: bytes, stated: str | None) -> str:
         return _NO_SEPARATOR  # one column of amounts, such as 4,50
     if len(signs := set(title) & set(",;\t|")) == 1:
         only = signs.pop()
+        if only == "\t" and len({line.count(only) for line in [title, *cells] if line}) == 1:
+            return only  # whatever its quotes mean
         if len({len(row) for row in csv.reader([title, *cells], delimiter=only) if row}) == 1:
             return only  # the plain case, which spares CleverCSV's slow start
     import clevercsv
@@ -157,6 +159,21 @@ def _separator(data: bytes, stated: str | None) -> str:
 
 # %% ../../nbs/tables/delimited.ipynb #7f869ce4
 _TOP, _BATCH = 200, 20_000
+_TIDY_CELL = r'( *=?"([^"\t]|"")*" *|[^"\t]*)'
+
+
+def _quotes_are_text(data: bytes) -> bool:
+    """Whether a tab-separated file was written without any quoting."""
+    header = next((line for line in io.BytesIO(data) if b"\t" in line), b"")
+    if b'"' not in data or b'"' in header:
+        return False
+    quote, width = ord('"'), header.count(b"\t")
+    lines = pa.array([line for line in io.BytesIO(data) if quote in line], pa.large_binary())
+    tabs = pc.count_substring(lines, "\t").to_numpy()
+    if not ((width / 2 < tabs) & (tabs <= width)).all():
+        return False
+    tidy = pc.match_substring_regex(lines, rf"^{_TIDY_CELL}(\t{_TIDY_CELL})*[\r\n]*$")
+    return not pc.all(tidy).as_py()
 
 
 def read_delimited(
@@ -167,14 +184,17 @@ def read_delimited(
     if hint := re.match(rb'"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])', data, re.IGNORECASE):
         separator, data = separator or hint[1].decode(errors="replace"), data[hint.end() :]
     separator = _separator(data, separator)
+    quotes = not (separator == "\t" and _quotes_are_text(data))
     used = [0]
-    records = _records(name, data, separator, used)
+    records = _records(name, data, separator, quotes, used)
     parts: list[Grid] = []
     while batch := list(islice(records, _BATCH if parts else _TOP)):
         check_shape(name, len(parts) * _BATCH + len(batch), max(map(len, batch)))
         columns = [pa.array(cells, pa.large_string()) for cells in zip_longest(*batch)]
         parts.append(Grid(columns, np.array([len(row) for row in batch])))
-        if len(parts) == 1 and (rest := _even_rows(name, data, used[0], separator, len(batch[-1]))):
+        if len(parts) == 1 and (
+            rest := _even_rows(name, data, used[0], separator, quotes, len(batch[-1]))
+        ):
             parts.append(rest)
             break
     grid = _stacked(parts)
@@ -188,7 +208,9 @@ def read_delimited(
     return grid
 
 
-def _records(name: str, data: bytes, separator: str, used: list[int]) -> Iterator[list[str]]:
+def _records(
+    name: str, data: bytes, separator: str, quotes: bool, used: list[int]
+) -> Iterator[list[str]]:
     """The rows; `used` counts the bytes of the first of them."""
     taken: list[str] = []
 
@@ -197,7 +219,12 @@ def _records(name: str, data: bytes, separator: str, used: list[int]) -> Iterato
             taken.append(line)
             yield line
 
-    rows = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
+    rows = csv.reader(
+        lines(),
+        delimiter=separator,
+        skipinitialspace=True,
+        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
+    )
     for number, row in enumerate(rows, 1):
         if len(taken) > 1:
             try:
@@ -215,8 +242,10 @@ def _records(name: str, data: bytes, separator: str, used: list[int]) -> Iterato
         yield row
 
 
-def _even_rows(name: str, data: bytes, start: int, separator: str, width: int) -> Grid | None:
-    rest, quoted = memoryview(data)[start:], data.find(b'"', start) >= 0
+def _even_rows(
+    name: str, data: bytes, start: int, separator: str, quotes: bool, width: int
+) -> Grid | None:
+    rest, quoted = memoryview(data)[start:], quotes and data.find(b'"', start) >= 0
     in_order, has_breaks = _quoting(rest, separator) if quoted else (True, False)
     if not (rest and width and in_order):
         return None
@@ -229,7 +258,10 @@ def _even_rows(name: str, data: bytes, start: int, separator: str, width: int) -
             # A wide file needs larger blocks, or its columns come in crumbs.
             pyarrow.csv.ReadOptions(column_names=names, block_size=2**18 * min(max(width, 8), 32)),
             pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=has_breaks, ignore_empty_lines=False
+                delimiter=separator,
+                quote_char='"' if quotes else False,
+                newlines_in_values=has_breaks,
+                ignore_empty_lines=False,
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False

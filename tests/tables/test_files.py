@@ -274,6 +274,33 @@ def test_quotes_far_down_a_file(read, row, name):
     assert frame.name.tolist()[499:] == ["Mug", name, name] and name_rows(frame, [501]) == "row 503"
 
 
+@pytest.mark.parametrize("before", [2, 500])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ['"Best Dad Mug', "Jug", 'Pan 12"'],
+        ['"Best Dad Mug', "Jug, blue"],
+        ['"Best Dad" Mug'],
+        ['"Best Dad"', 'Pan 12", black', '"'],
+    ],
+)
+def test_quotes_in_a_report_that_never_quotes(read, titles, end, before):
+    titles = ["Mug"] * before + titles + ["Cup"]
+    lines = ["sku\tname\tprice\tnote", *(f"A\t{title}\t4.5\t" for title in titles), ""]
+    frame = read(end.join(lines))
+    assert frame.name.tolist() == titles and set(frame.price) == {4.5}
+
+
+@pytest.mark.parametrize("before", [2, 500])
+@pytest.mark.parametrize("place", [0, 1, 2])
+@pytest.mark.parametrize("title", ["Two\nlines", '"Best Dad" Mug', 'Pan 12"', "A\tB", "A, B"])
+def test_quoted_cells_between_tabs(read, title, place, before):
+    table = pd.DataFrame({"sku": "A", "price": [4.5] * (before + 1)})
+    table.insert(place, "name", ["Mug"] * before + [title])
+    assert read(table.to_csv(sep="\t", index=False)).name.tolist() == table.name.tolist()
+
+
 def test_unpacked_size_is_limited(read, tmp_path, monkeypatch):
     book = pn.write_table(pd.DataFrame({"price": [1] * 5000}), tmp_path / "list.xlsx")
     monkeypatch.setitem(MOST, "bytes", 100_000)
