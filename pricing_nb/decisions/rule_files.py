@@ -44,6 +44,7 @@ def read_rules(source: Source | pd.DataFrame, **options: Any) -> Rules:
         unread = unreadable_cells(sheet, str(label))
         cells.loc[unread.index, label] = unread
     found: dict[str, dict[str, dict[str, Any]]] = {"product": {}, "category": {}, "shop": {}}
+    unnamed = []
     for row, record in zip(
         sheet.index, cells.rename(columns=names).to_dict("records"), strict=True
     ):
@@ -53,6 +54,10 @@ def read_rules(source: Source | pd.DataFrame, **options: Any) -> Rules:
             name: str(values[name]) for name in ("max_change", "above_competitor") if name in values
         }
         kind = next((kind for kind in ("product", "category") if kind in values), "shop")
+        if kind == "shop" and values:
+            unnamed.append(row)
+            if len(unnamed) > 1:
+                continue
         known = found[kind].setdefault(str(values.get(kind, "")), {})
         try:
             stated = Rules(**{name: values[name] for name in RULE_NAMES if name in values}).stated()
@@ -63,6 +68,11 @@ def read_rules(source: Source | pd.DataFrame, **options: Any) -> Rules:
                 f"In the rules, {name_rows(sheet, pd.Index([row]))}: {error}"
             ) from None
         known |= stated
+    if len(unnamed) > 1:
+        raise PricingError(
+            f"In the rules, several rows have no name: {name_rows(sheet, pd.Index(unnamed))}. "
+            "Give each its product or category, and put the rules for the whole shop in one row."
+        )
     return Rules(
         **found["shop"].get("", {}), categories=found["category"], products=found["product"]
     )

@@ -88,12 +88,19 @@ def test_a_sheet_gives_the_rules_that_python_does(tmp_path, name):
         ("product,floor\n" + "".join(f"p{n},2.5\n" for n in range(40)) + "z,ask\n", "'ask'"),
         ("product,floor\na,2\na,3\n", "earlier row"),
         ("product,max_change\na,2\n", "2% or 200%"),
+        ("product,floor,locked\n,2,\na,3,\n,,yes\n", "no name: row 2, row 4"),
+        ("name,floor\na,2\nb,3\n", "no name: row 2, row 3"),
     ],
 )
 def test_no_rule_of_a_sheet_is_dropped_in_silence(tmp_path, text, message):
     (path := tmp_path / "rules.csv").write_text(text)
     with pytest.raises(PricingError, match=message):
         read_rules(path)
+
+
+def test_a_row_with_only_a_note_is_no_second_row_for_the_shop(tmp_path):
+    (path := tmp_path / "rules.csv").write_text("product,floor,note\n,2,\n,,Mugs\na,3,\n")
+    assert read_rules(path) == Rules(floor=2, products={"a": {"floor": 3}})
 
 
 def test_shares_may_mix_percent_signs_and_fractions(tmp_path):
