@@ -5,9 +5,8 @@
 # %% auto #0
 __all__ = ['Proposal']
 
-# %% ../../nbs/decisions/proposal.ipynb #0b6c0758
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+# %% ../../nbs/decisions/proposal.ipynb #b2e899de
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -76,7 +75,9 @@ def _table(case: Case, decided: pd.DataFrame, estimated: pd.DataFrame) -> pd.Dat
     rows["reason"] = [reason(row, case.goal, case.money) for row in rows.itertuples()]
     stake = (rows.revenue_change if case.goal == "revenue" else rows.profit_change).abs()
     order = np.lexsort([-rows.revenue, rows.action != "test", -stake.fillna(0), change == 0])
-    return case.named(rows.iloc[order][_COLUMNS]).reset_index(drop=True)
+    has_names = "name" in shelf and (shelf["name"] != shelf["product"].astype(str)).any()
+    columns = [_COLUMNS[0], *["name"] * bool(has_names), *_COLUMNS[1:]]
+    return case.named(rows.iloc[order][columns]).reset_index(drop=True)
 
 
 _COLUMNS = [
@@ -105,12 +106,6 @@ class Proposal(Result):
         return cls(
             table, title, list(filter(None, notes)), case=case, decided=decided, totals=totals
         )
-
-    def with_names(self, names: Mapping[str, str]) -> "Proposal":
-        """With a `name` beside each product's code, for people to read."""
-        table, codes = self.table.copy(), self.table["product"].astype(str)
-        table.insert(1, "name", [names.get(code, code) for code in codes])
-        return self if (table.name == codes).all() else replace(self, table=table)
 
     @property
     def rules(self) -> Rules:

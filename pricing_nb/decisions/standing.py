@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .price_list import keys_of
 from .profit import Floats, Terms, from_minor, to_minor
 from .rules import Rules
+from ..tables.sales.series import keys_of
 
 _MEMORY = pd.Timedelta(weeks=26)  # how long customers remember a price level
 _COST_RISE = 0.02  # less is only the wobble of an average cost
@@ -65,12 +65,7 @@ def at_list_prices(history: pd.DataFrame, outlook: Any, prices: Mapping[Any, flo
     stated = shelf["product"].map(str).map(by_name).to_numpy(float)
     paid = (row >= 0) & (history.units > 0) & np.isclose(history.price, stated[row], rtol=1e-3)
     today = np.where(np.isin(np.arange(len(shelf)), row[paid]), stated, shelf.current_price)
-    seen = {
-        "current_price": today,
-        "lowest_price": np.minimum(shelf.lowest_price, today),
-        "highest_price": np.maximum(shelf.highest_price, today),
-    }
-    return replace(outlook, shelf=shelf.assign(**seen), base=outlook.units(price=today))
+    return outlook.at(today)
 
 # %% ../../nbs/decisions/standing.ipynb #9ffaecc5
 def least_price(shelf: pd.DataFrame, rules: Rules, otherwise: float) -> Floats:

@@ -17,14 +17,15 @@ from scipy.sparse.csgraph import connected_components
 from ..core.errors import PricingError, listed, unknown_name
 from .checker import check_prices
 from .endings import Ladder
-from .price_list import FOR_THE_CHECKER, keys_of, price_list
+from .price_list import FOR_THE_CHECKER, price_list
 from .profit import Terms, from_minor, to_minor
 from .rules import Rules
 from .trial_statistics import FEWEST_GROUPS
 from .trial_totals import is_weekly, rows_in
 from ..demand.history import ALL_PRODUCTS
-from ..demand.regular import regular_prices
 from ..tables.cells import TEXT
+from ..tables.sales.regular import regular_prices
+from ..tables.sales.series import keys_of
 
 # %% ../../nbs/decisions/trial_groups.ipynb #a26bf85a
 def shelf_in(sales: pd.DataFrame) -> pd.DataFrame:

@@ -14,7 +14,6 @@ import pandas as pd
 
 from ..core.errors import PricingError
 from ..core.money import Money
-from .price_list import keys_of
 from .trial import HELD, NEW, Trial, logged_trial
 from .trial_groups import is_changed
 from .trial_result import TITLES, TrialResult, in_words, signed
@@ -28,6 +27,7 @@ from pricing_nb.decisions.trial_totals import (
     usual,
     week_numbers,
 )
+from ..tables.sales.series import keys_of
 
 # %% ../../nbs/decisions/trial_measure.ipynb #6959a995
 def _sightings(sales: pd.DataFrame, trial: Trial) -> pd.DataFrame:

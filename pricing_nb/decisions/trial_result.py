@@ -16,13 +16,13 @@ from ..core.errors import counted, listed
 from ..core.money import Money
 from ..core.results import Result
 from ..core.style import BLUE, GREY, ORANGE, figure
-from .price_list import keys_of
 from .trial import HELD, NEW, Trial
 from .trial_groups import GROUPS_BY, is_changed
 from pricing_nb.decisions.trial_totals import (
     rows_in,
     week_numbers,
 )
+from ..tables.sales.series import keys_of
 
 # %% ../../nbs/decisions/trial_result.ipynb #76b54882
 def signed(change: float) -> str:

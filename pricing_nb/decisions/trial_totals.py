@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import PricingError, listed
-from .price_list import keys_of
 from .profit import Terms
 from .trial_statistics import Array
 from ..tables.cells import TEXT
 from ..tables.sales import read_sales
+from ..tables.sales.series import keys_of
 
 MEASURES = ("units", "revenue", "profit")
 CHARGE_COLUMNS = ["vat", "fee", "handling"]

@@ -14,19 +14,29 @@ import pandas as pd
 from ..core.errors import PricingError
 from .history import Calendar, History
 from .origins import Course
-from .regular import regular_prices
+from ..tables.cells import TEXT
 from ..tables.limits import check_shape
-from ..tables.lines import typed_lines
-from ..tables.orders import Ledger, sold_lines
-from ..tables.roles import Columns, find_roles
-from ..tables.weeks import monday_of, week_of
+from ..tables.platforms.roles import Columns, find_roles
+from ..tables.platforms.statuses import Statuses
+from ..tables.sales.ledger import sold_lines
+from ..tables.sales.lines import typed_lines
+from ..tables.sales.regular import regular_prices
+from ..tables.sales.series import keys_of
+from ..tables.sales.weeks import monday_of, week_of
 
 # %% ../../nbs/demand/days.ipynb #f7553491
-def lines_by_day(frame: pd.DataFrame, columns: Columns | None, drivers: list[str]) -> pd.DataFrame:
+def lines_by_day(
+    frame: pd.DataFrame,
+    columns: Columns | None,
+    drivers: list[str],
+    statuses: Statuses | None = None,
+) -> pd.DataFrame:
     """The typed lines of a source that has days in it."""
     roles = find_roles(frame, columns)
-    lines = typed_lines(frame, roles, [name for name in drivers if name not in roles])
-    lines["date"] = lines.date.dt.normalize()
+    lines = typed_lines(
+        frame, roles, {name: name for name in drivers if name not in roles}, statuses
+    )
+    lines = lines.astype(dict.fromkeys(keys_of(lines), TEXT))
     dates = lines.date.dropna().drop_duplicates()
     if len(dates) < 2 * week_of(dates).nunique():
         raise PricingError(
@@ -41,7 +51,7 @@ def daily_rows(lines: pd.DataFrame, weekly: Course) -> pd.DataFrame:
     keys, shop = weekly.keys, [*weekly.keys[1:], "date"]
     is_table = (lines.units == 0).any() and not {"order", "customer"} & {*lines}
     is_table &= lines.duplicated([*keys, "date"]).mean() <= 0.01
-    sold = sold_lines(lines, Ledger(), not is_table)
+    sold = sold_lines(lines, not is_table)
     check_shape("The daily table", 7 * len(weekly.rows), weekly.rows.shape[1])
     days = lines.groupby(shop)[weekly.drivers].mean().reset_index()
     weeks = weekly.rows.drop(columns=["units", *weekly.drivers]).rename(columns={"date": "week"})

@@ -11,16 +11,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .counts import linearised, needs_a_sale, price_unknown
+from .counts import Sightings, least_basket, linearised
 from .evidence import add_products, spreads_of
+from .history import History
 from .levels import Layer, Level
-from .odd_sales import launching, odd_zeros
 from .prior import ShopPrior
-from .seasons import PATTERNS, YEAR
+from .seasons import PATTERNS
 from .terms import DIPS, Design, Terms
 from ..learning.categories import Array
 from ..learning.drift import summing
 from ..learning.pooling import Evidence, covariance_of, pool
+from ..tables.sales.availability import ODD_WITHIN, improbable_runs, rows_of
 
 # %% ../../nbs/demand/fitting.ipynb #cefbb1fb
 @dataclass(frozen=True)
@@ -69,15 +70,35 @@ _TAILS = 6  # degrees of freedom of a product-week's luck
 _LIFT_WEIGHT = 0.6
 
 
+def _launching(history: History) -> Array:
+    """The first eight weeks of a series that began late, once as many again have followed. Its
+    sales climb then whatever its price, and it often has an introductory one."""
+    period, length = history.period, history.calendar.count(56)
+    first = pd.Series(period).where(history.rows.in_stock).groupby(history.series).transform("min")
+    return np.asarray(
+        (first > period.min() + length / 2) & (period < first + length) & (first < -2 * length)
+    )
+
+
+def _in_odd_run(history: History) -> Array:
+    """Zeros that are real, as out of season, and yet no guide to how noisy others are."""
+    odd, usable = np.zeros(len(history.rows), bool), history.rows.in_stock.to_numpy()
+    zero = history.rows.units.to_numpy()[usable] == 0
+    odd[usable] = rows_of(*improbable_runs(zero, history.series[usable], ODD_WITHIN), len(zero))
+    return odd
+
+
 class _Rounds:
     def __init__(self, design: Design, prior: ShopPrior | None, held: pd.DataFrame | None) -> None:
         self.design, self.terms, history = design, design.terms, design.history
-        self.units, self.needs_sale = history.rows.units.to_numpy(), needs_a_sale(history)
+        # Once the responses are held, levels and seasons are learned from every sale.
+        seen = Sightings.of(history)
+        self.sightings = seen if held is None else None
+        self.units = self.sightings.units if self.sightings else history.rows.units.to_numpy()
         # A week that says nothing of demand stays in place, with enormous noise.
-        says_nothing = ~history.rows.in_stock.to_numpy() | price_unknown(history, self.needs_sale)
-        says_nothing |= launching(
-            history.period, history.series, self.units > 0, history.calendar.count(56)
-        )
+        says_nothing = ~history.rows.in_stock.to_numpy() | _launching(history)
+        if self.sightings:
+            says_nothing |= self.sightings.unknown
         self.silence = np.where(says_nothing, 1e12, 1)
         self.product, self.series = history.product, history.series
         weeks = 1 - history.period.min()
@@ -86,17 +107,19 @@ class _Rounds:
         )
         self.cell_product, self.cell_week = np.divmod(cells, weeks)
         is_chain = len(cells) < len(self.series)
-        counts = (
-            [1, 0.04, 0.02],
-            float((self.units % 1 == 0).all()),
-        )  # a basket holds a whole unit
+        least = least_basket(history)
+        counts = [max(least, 1), 0.04, 0.02], least
         self.stores = Layer(self.series, history.period, *counts) if is_chain else None
         self.products = Layer(
             self.cell_product, self.cell_week + 1 - weeks, *(([0.01], 0) if is_chain else counts)
         )
-        self.untypical = (
-            odd_zeros(history.rows, self.series, history.calendar.count(YEAR))[0] * 1e12
-        )
+        untypical = _in_odd_run(history)
+        if seen:  # among slow sellers, the rows that show their own price are the lucky ones
+            has_zeros = np.bincount(self.series, history.rows.units == 0) > 0.1 * np.bincount(
+                self.series
+            )
+            untypical |= (seen.own | seen.unknown) & has_zeros[self.series]
+        self.untypical = untypical * 1e12
 
         dates = history.calendar.dates(np.arange(1 - weeks, 1))
         self.spreads = spreads_of(self.terms, dates)
@@ -179,12 +202,17 @@ class _Rounds:
         mean = np.exp(self.log_mean.clip(-12))
         sources = np.column_stack([1 / mean, np.ones_like(mean), promotion**2])
         sources *= self.noisiness[self.product, None]
-        misses, inflation = linearised(
-            self.units, mean, sources @ self.noise * mean**2, self.needs_sale
-        )
+        misses, inflation = self.units / mean - 1, np.ones(1)
+        if self.sightings:
+            chance, scatter = sources[:, 0] * self.noise[0], sources[:, 1:] @ self.noise[1:]
+            misses, inflation = linearised(
+                self.sightings, self.design.history, mean, chance, scatter, promotion
+            )
         sources *= (inflation * self.silence)[:, None]
+        # However little is expected, a few baskets are no typing error.
+        variance = sources @ self.noise
         return np.minimum(
-            misses, np.maximum(_LARGEST_MISS * (sources @ self.noise) ** 0.5, 2)
+            misses, np.maximum(_LARGEST_MISS * np.maximum(variance**0.5, variance), 2)
         ), sources
 
     def _pool(self, means: Array, cell_variance: Array, departures: Array, variance: Array) -> None:

@@ -17,10 +17,10 @@ from .counts import quantile
 from .history import checked_rows, refuse_rows
 from .learned import Learned
 from .outlook import Outlook, bounded
-from .regular import regular_prices
 from .seasons import PATTERNS, YEAR
 from .terms import along_curve, offers_of
 from ..learning.categories import Array
+from ..tables.sales.regular import regular_prices
 
 # %% ../../nbs/demand/forecasting.ipynb #38838a55
 MOST_YEARS = 2
@@ -34,7 +34,9 @@ def _planned(learned: Learned, future: pd.DataFrame) -> pd.DataFrame:
         raise PricingError(
             f"The plan lacks {listed(missing)}. It needs the columns of the sales, without units."
         )
-    rows = checked_rows(future.drop(columns="units", errors="ignore"), history.drivers)
+    rows = checked_rows(
+        future.drop(columns=["units", "price_from"], errors="ignore"), history.drivers
+    )
     refuse_rows(future, rows.price.isna(), "the price is blank or zero", "Give each row a price.")
     rows["period"] = calendar.periods(rows.date)
     first = f"{calendar.dates(np.array([1]))[0]:%Y-%m-%d}"
@@ -207,6 +209,8 @@ def predict(learned: Learned, future: pd.DataFrame) -> Prediction:
         rows.loc[is_new, "row"] = len(learned.shelf) + _position(unseen[keys], new[keys])
         shelf = _with_newcomers(learned, shelf, new, usual)
     outlook, where = shelf.outlook, (rows.row.to_numpy(), rows.period.to_numpy() - 1)
+    if "standing_discount" in outlook.shelf:  # a plan's price is after it, as that of the sales is
+        rows["price"] /= 1 - outlook.shelf.standing_discount.fillna(0).to_numpy()[where[0]]
 
     def on_grid(values: Array) -> Array:
         """Row × date. Alternatives count as their mean."""

@@ -21,11 +21,11 @@ from .groups import grouped
 from .history import Calendar
 from .methods import median_of
 from .origins import SCORE_FORMATS, Course, Run, run, score_table
-from ..tables.lines import typed_table
-from ..tables.roles import Columns
+from ..tables.platforms.roles import Columns
 from ..tables.sales import read_sales
+from ..tables.sales.cells import typed_table
+from ..tables.sales.weeks import monday_of, week_of
 from ..tables.sources import Source
-from ..tables.weeks import monday_of, week_of
 
 # %% ../../nbs/demand/granularity.ipynb #4f57e74b
 def _as_weeks(daily: Run, keys: list[str]) -> Run:
@@ -77,7 +77,7 @@ def compare_levels(
     frame = typed_table(source, {})
     sales = read_sales(frame, columns=columns, drivers=drivers, **reading)
     whole = Course.of(sales, (), origins, horizon)
-    lines = lines_by_day(frame, columns, whole.drivers)
+    lines = lines_by_day(frame, columns, whole.drivers, reading.get("statuses"))
     chosen, notes = contestants(models, whole)
     if not (names := [name for name in chosen if name != OURS]):
         raise PricingError("DemandModel works in weeks. Name a method that can also run on days.")

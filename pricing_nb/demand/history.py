@@ -8,7 +8,7 @@ __all__ = ['PROMOTION_DRIVERS', 'MOST', 'ALL_PRODUCTS', 'Calendar', 'refuse_rows
 
 # %% ../../nbs/demand/history.ipynb #f938e1ab
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,25 +16,29 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import PricingError, counted, listed
-from pricing_nb.demand.odd_prices import (
-    are_averages,
-    jitter_of,
-    lasting_prices,
-    mistyped,
-    steady_prices,
-)
-from .odd_sales import odd_zeros, unfinished
-from .regular import floats, regular_prices, shifted
 from ..learning.categories import Array
 from ..tables.columns import find_column, require_date, require_number
 from ..tables.frames import as_frame
 from ..tables.reading import Reading, name_rows, source_of
 from ..tables.sales import charges_of, read_sales
+from ..tables.sales.availability import Availability
+from ..tables.sales.reconciliation import currency_of
+from ..tables.sales.regular import floats
+from ..tables.sales.series import keys_of, last_known, numbered, shifted
+from pricing_nb.tables.sales.settle import (
+    DRIVERS,
+    LABELS,
+    NUMBERS,
+    drivers_in,
+    in_series,
+    is_settled,
+    notes_on,
+    settled,
+    shelf_price,
+)
+from ..tables.sales.weeks import MONTH, period_days
 
-# %% ../../nbs/demand/history.ipynb #9ad19a5a
-_MONTH = 365.25 / 12
-
-
+# %% ../../nbs/demand/history.ipynb #5676f137
 @dataclass(frozen=True)
 class Calendar:
     """Periods of `days`, numbered so that the history's `last` is 0 and the next is 1."""
@@ -44,7 +48,7 @@ class Calendar:
 
     @property
     def unit(self) -> str:
-        return {7: "week", _MONTH: "month"}.get(self.days, "period")
+        return {7: "week", MONTH: "month"}.get(self.days, "period")
 
     def periods(self, dates: pd.Series) -> Array:
         days = (dates - pd.Timestamp(self.last)).dt.days.to_numpy()
@@ -53,24 +57,15 @@ class Calendar:
 
     def dates(self, periods: Array) -> pd.DatetimeIndex:
         last = pd.Timestamp(self.last)
-        if self.days % _MONTH:
+        if self.days % MONTH:
             return last + pd.to_timedelta(periods * self.days, "D")
-        months = np.rint(periods * self.days / _MONTH)
+        months = np.rint(periods * self.days / MONTH)
         end = pd.offsets.MonthEnd(0) if last.is_month_end else pd.Timedelta(0)
         return pd.DatetimeIndex([last + pd.DateOffset(months=int(each)) + end for each in months])
 
     def count(self, days: float) -> int:
         """The periods that come nearest to `days`, and at least one."""
         return max(round(days / self.days), 1)
-
-
-def _step(rows: pd.DataFrame) -> float:
-    """The days from one period to the next. Under seven, the rows are not yet periods."""
-    dates = rows.date.drop_duplicates().sort_values().diff().dt.days.dropna()
-    step = float(dates.quantile(0.25, "lower")) if len(dates) else 7
-    months = round(step / _MONTH)
-    by_month = rows.date.dt.day.nunique() == 1 or rows.date.dt.is_month_end.all()
-    return months * _MONTH if months and by_month else 7 if 5 <= step <= 8 else step
 
 # %% ../../nbs/demand/history.ipynb #64ed3446
 PROMOTION_DRIVERS = ("feature", "display", "coupon")
@@ -87,7 +82,7 @@ def refuse_rows(frame: pd.DataFrame, wrong: Any, what: str, remedy: str) -> None
 
 def typed_number(frame: pd.DataFrame, name: str) -> pd.Series:
     is_truth = pd.api.types.infer_dtype(frame[name]) in ("boolean", "empty")
-    return (frame[name] if is_truth else require_number(frame, name)).astype(float)
+    return (frame[name] if is_truth else require_number(frame[[name]], name)).astype(float)
 
 
 def checked_rows(frame: pd.DataFrame, drivers: Sequence[str]) -> pd.DataFrame:
@@ -95,14 +90,17 @@ def checked_rows(frame: pd.DataFrame, drivers: Sequence[str]) -> pd.DataFrame:
     if not frame.index.is_unique:
         frame = frame.reset_index(drop=True)
     rows = pd.DataFrame({"date": require_date(frame, "date").dt.tz_localize(None).dt.normalize()})
-    for name in [name for name in _LABELS if name in frame]:
+    labels, numbers = [*_LABELS, "name", "parent", "currency"], [*_NUMBERS, *drivers]
+    if is_settled(frame):
+        labels, numbers = LABELS, list(dict.fromkeys([*numbers, *NUMBERS]))
+    for name in [name for name in labels if name in frame]:
         is_coded = isinstance(frame[name].dtype, pd.CategoricalDtype)
         rows[name] = (
             frame[name].astype(frame[name].cat.categories.dtype)
-            if is_coded and frame[name].notna().all()
+            if is_coded and name in _LABELS and frame[name].notna().all()
             else frame[name]
         )
-    for name in [name for name in (*_NUMBERS, *drivers) if name in frame]:
+    for name in [name for name in numbers if name in frame]:
         rows[name] = typed_number(frame, name)
         refuse_rows(frame, np.isinf(rows[name]), f"'{name}' is infinite", "Correct it.")
     for name in ("date", "product"):
@@ -135,7 +133,7 @@ class History:
 
     @property
     def keys(self) -> list[str]:
-        return ["product", "store"] if "store" in self.rows else ["product"]
+        return keys_of(self.rows)
 
     def _numbered(self, names: list[str]) -> Array:
         changes = [
@@ -178,49 +176,51 @@ def history_of(sales: pd.DataFrame, drivers: Sequence[str] = ()) -> History:
         )
     if not is_by_period(sales):
         sales = read_sales(sales, drivers=named)
-    facts = Reading.of(sales).facts
-    named = [
-        name
-        for name in dict.fromkeys([*named, *facts.get("drivers", [])])
-        if name in sales and name not in _NUMBERS
-    ]
-    rows, notes = checked_rows(sales, named), []
+        named = []
+    named = [name for name in dict.fromkeys([*named, *drivers_in(sales)]) if name not in _NUMBERS]
+    rows, notes = checked_rows(sales, named), list(Reading.of(sales).facts.get("price notes", []))
     refuse_rows(sales, rows.units < 0, "'units' is negative", "pn.read_sales sets returns aside.")
     _refuse_stray_date(sales, rows)
-    if unused := [name for name in sales if name not in rows]:
+    if unused := [name for name in sales if name not in rows and name != DRIVERS]:
         notes.append(f"Unused columns: {listed(unused, 12)}. Name any that drive sales in drivers.")
-    if charges := charges_of(sales):
-        rows = rows[~rows["product"].isin(charges)]
+    if charges := charges_of(rows):
+        rows = rows[~rows["product"].astype(str).isin(charges)]
         notes.append(f"Left out as charges, not goods: {listed(charges)}.")
-    rows = _sorted(rows, notes)
+    rows = _usable(rows, notes)
     for what, count in {"rows": len(rows), "categories": rows.category.nunique()}.items():
         if count > MOST[what]:
             raise PricingError(
                 f"The sales have {count:,} {what}, and one model takes {MOST[what]:,}. Fit one "
                 "for each department or region."
             )
-    calendar = Calendar(str(rows.date.max().date()), _step(rows))
+    if not is_settled(rows):
+        rows = settled(in_series(rows), notes)
+    notes += notes_on(rows)
+    rows = _sorted(rows)
+    calendar = Calendar(str(rows.date.max().date()), period_days(rows.date))
     ahead = (rows.date - rows.date.max()).dt.days / calendar.days
     rows["date"] = calendar.dates(periods := np.arange(round(ahead.min()), 1))[
         ahead.round().astype(int) - periods[0]
     ]
     named = [name for name in ["holiday", *named] if name in rows]
-    history = History(rows, calendar, named, np.empty(0), facts.get("currency", ""), notes)
-    _mend_prices(history, facts.get("mixed prices", {}))
-    _mend_sales(history)
-    return _with_regular_prices(history)
+    history = History(rows, calendar, named, np.empty(0), currency_of(rows), notes)
+    _refuse_leap(history)
+    floating = floats(rows.regular_price.to_numpy(), history.series, history.product)
+    return replace(history, floating=floating & (np.bincount(history.product, rows.discount) == 0))
 
 
 def is_by_period(sales: pd.DataFrame) -> bool:
     if not {"date", "product", "units", "price"} <= {*sales} or sales.columns.has_duplicates:
         return False
+    if "currency" in sales and not is_settled(sales) and sales.currency.nunique() > 1:
+        return False
     keys = [name for name in ("product", "store", "date") if name in sales]
     rows = checked_rows(sales[keys], [])
-    return not rows.duplicated().any() and _step(rows) >= 7
+    return not rows.duplicated().any() and period_days(rows.date) >= 7
 
 
-def _sorted(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """The rows that can be used, with one category a product and the blanks filled in."""
+def _usable(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """The rows that can be used, with one category a product."""
     unknown = rows.units.isna() | (rows.price.isna() & (rows.units > 0))
     if unknown.any():
         notes.append(f"Left out for lack of units or a price: {counted(unknown.sum(), 'row')}.")
@@ -229,24 +229,27 @@ def _sorted(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         notes.append(
             f"Only the last {_YEARS_USED} years are used, from {rows.date[~old].min():%Y-%m-%d}."
         )
-    keys = [name for name in ("product", "store") if name in rows]
-    rows = rows[~unknown & ~old].sort_values("date", kind="stable")
-    latest = (
-        rows.groupby("product").category.transform("last") if "category" in rows else ALL_PRODUCTS
-    )
-    rows = rows.assign(category=latest).sort_values(["category", *keys], kind="stable")
-    lasting = [name for name in _MONEY if name in rows and name != "regular_price"]
-    rows[lasting] = rows.groupby(keys)[lasting].ffill()
-    rows = rows.dropna(subset="price")
-    series = rows.groupby(keys).ngroup().to_numpy()
-    prices = [name for name in ("price", "regular_price") if name in rows]
-    if (typos := np.any([mistyped(rows[name].to_numpy(), series) for name in prices], 0)).any():
-        where = listed(f"{row.product} on {row.date:%Y-%m-%d}" for row in rows[typos].itertuples())
-        notes.append(
-            f"Left out, as the price is over five times its neighbours' or under a fifth: {where}."
+    rows = pd.DataFrame(rows[~unknown & ~old])
+    if not (rows.units[rows.get("in_stock", rows.units) != 0] > 0).any():
+        raise PricingError(
+            "No row has a sale at a known price and in stock. Check units and price."
         )
-    rows = rows[~typos].reset_index(drop=True)
-    rows["in_stock"] = rows.in_stock.fillna(1) >= 1 if "in_stock" in rows else True
+    if "category" not in rows:
+        return rows.assign(category=ALL_PRODUCTS)
+    in_time = rows[["product", "category"]].take(np.argsort(rows.date.to_numpy(), kind="stable"))
+    return rows.assign(category=in_time.groupby("product").category.transform("last"))
+
+
+def _sorted(rows: pd.DataFrame) -> pd.DataFrame:
+    """In the model's order, at the shelf price. `in_stock` marks the rows that show demand."""
+    series = numbered(rows, ["category", *keys_of(rows)])
+    order = np.lexsort((rows.date, series))
+    rows = rows.take(order).reset_index(drop=True)
+    for name in rows.columns.intersection(["cost", "competitor_price"]):
+        rows[name] = last_known(rows[name].to_numpy(), series[order])
+    rows["price"] = shelf_price(rows).round(8)
+    is_there = rows.in_stock.fillna(1) >= 1 if "in_stock" in rows else True
+    rows["in_stock"] = is_there & (rows.availability == Availability.ON_SALE)
     if not (rows.units[rows.in_stock] > 0).any():
         raise PricingError(
             "No row has a sale at a known price and in stock. Check units and price."
@@ -268,8 +271,8 @@ def _refuse_stray_date(sales: pd.DataFrame, rows: pd.DataFrame) -> None:
         refuse_rows(sales, stray & (stray.mean() < 0.02), what, "Correct it, or drop the row.")
 
 
-def _mend_prices(history: History, mixed: dict[str, Any]) -> None:
-    rows, series, sold = history.rows, history.series, history.rows.units > 0
+def _refuse_leap(history: History) -> None:
+    rows, series = history.rows, history.series
     price = rows.price.to_numpy()
     leaps = pd.Series(np.abs(np.log(price / shifted(price, series, 1, np.nan)))).groupby(rows.date)
     if (at_once := (leaps.quantile(0.2) > np.log(3)) & (leaps.count() >= 3)).sum() == 1:
@@ -277,78 +280,3 @@ def _mend_prices(history: History, mixed: dict[str, Any]) -> None:
             f"On {at_once.idxmax():%Y-%m-%d} nearly all prices change over threefold, as with a "
             "new currency. Convert the earlier prices, or leave those rows out."
         )
-    if any(name in rows for name in ("regular_price", "offer", *PROMOTION_DRIVERS)):
-        return  # promotions that are on record need no guessing
-    remedy = (
-        "To learn from short promotions too, give the prices that you set, with a regular_price "
-        "column."
-    )
-    is_busy = rows["product"].isin(mixed.get("busy", []))
-    if mixed.get("bulk") or are_averages(rows.price[sold], history.product[sold]):
-        lasting = lasting_prices(rows.price, sold, series)
-        rows["price"] = lasting.mask(is_busy, rows.price)
-        history.notes.append(
-            "Buyers paid different prices at the same time, so a week's low price may be the "
-            "result of a large order and not its cause. Only prices that held for four selling "
-            f"weeks are used{', except for the busiest products' if is_busy.any() else ''}. "
-            f"{remedy}"
-        )
-    elif codes := mixed.get("codes"):
-        regular = regular_prices(price, series, history.calendar.days, least=0)
-        is_code = (price / regular > 0.994 - max(codes)) & ~is_busy
-        rows["price"] = np.where(is_code, regular, price)
-        history.notes.append(
-            f"Some buyers got {listed(f'{code:.0%}' for code in codes)} off while others did not, "
-            f"so a quiet week at up to that discount does not count as a promotion. {remedy}"
-        )
-    elif jitter := jitter_of(price[sold], series[sold]):
-        rows["price"] = steady_prices(price, series, jitter)
-        history.notes.append(
-            f"Prices wobble by about {jitter:.1%} from one period to the next, as averages and "
-            f"converted prices do. Only their lasting steps are used. {remedy}"
-        )
-
-
-def _mend_sales(history: History) -> None:
-    rows, year = history.rows, history.calendar.count(365.25)
-    totals = rows.groupby("date").units.sum()
-    if rows.in_stock[rows.date == totals.index[-1]].any() and (
-        count := unfinished(totals.to_numpy(), year)
-    ):
-        rows["in_stock"] &= rows.date < totals.index[-count]
-        history.notes.append(
-            f"Sales from {totals.index[-count]:%Y-%m-%d} on are not used. They are under half of "
-            f"any {history.calendar.unit} just before, as if the shop was closed or the export "
-            "came early."
-        )
-    if (empty := odd_zeros(rows, history.series, year)[1] & rows.in_stock).any():
-        rows["in_stock"] &= ~empty
-        history.notes.append(
-            "Taken to be out of stock or not yet launched, as chance does not explain their zeros: "
-            f"{counted(empty.sum(), 'row')} of {listed(rows['product'][empty].unique())}."
-        )
-
-
-def _with_regular_prices(history: History) -> History:
-    rows, price = history.rows, history.rows.price.to_numpy()
-    stated = rows.get("regular_price", pd.Series(np.nan, rows.index))
-    floating = floats(price, history.series, history.product)
-    floating &= np.bincount(history.product, stated.notna()) == 0
-    inferred = regular_prices(price, history.series, history.calendar.days)
-    regular = stated.fillna(pd.Series(np.where(floating[history.product], price, inferred)))
-    rows["regular_price"] = np.maximum(regular, price)
-    rows["discount"] = 1 - price / rows.regular_price
-    if floating.mean() > 0.25:
-        history.notes.append(
-            "Prices move nearly every period, and are taken to be prices that you set. If they "
-            "are averages paid, bulk orders will look like a response to price: use the order "
-            "lines."
-        )
-    if stated.isna().all() and rows.discount.any():
-        history.notes.append(
-            "The regular price was inferred: a dip of up to six weeks, or a deep one of up to "
-            "nine, counts as a promotion. A regular_price column is surer."
-        )
-    return History(
-        rows, history.calendar, history.drivers, floating, history.currency, history.notes
-    )

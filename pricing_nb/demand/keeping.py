@@ -14,6 +14,7 @@ import pandas as pd
 from .fitting import Estimates, Fit, bent, fit_demand, stretch_of
 from .history import History
 from .learned import Learned
+from .prior import ShopPrior
 from .terms import Design
 from ..learning.categories import Array
 
@@ -59,7 +60,7 @@ def _relabelled(earlier: Learned, history: History) -> Fit:
     )
 
 # %% ../../nbs/demand/keeping.ipynb #57255d56
-def kept_fit(earlier: Learned, design: Design) -> Fit:
+def kept_fit(earlier: Learned, design: Design, prior: ShopPrior | None = None) -> Fit:
     """The fit of `design` in which the responses are the `earlier` ones."""
     old, terms = _relabelled(earlier, design.history), design.terms
     names = [name for name in terms.response_terms if name in old.terms.priors]
@@ -69,7 +70,7 @@ def kept_fit(earlier: Learned, design: Design) -> Fit:
         old.products.mean / stretch_of(old.terms, old.shared_noise), columns=list(old.terms.priors)
     )[names]
     held["regular"] -= held.bend * design.climb  # the fit wants it at the usual price
-    new = fit_demand(design, held=held)
+    new = fit_demand(design, prior, held)
 
     def merged(ours: Array, theirs: Array) -> Array:
         ours, fits = ours.copy(), here < ours.shape[-1]  # some arrays have only the leading terms

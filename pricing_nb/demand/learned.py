@@ -6,7 +6,7 @@
 __all__ = ['Learned']
 
 # %% ../../nbs/demand/learned.ipynb #7926fec0
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +20,8 @@ from .rituals import carried_on
 from .seasons import YEAR, likeness, waves
 from .terms import DIPS, Design, is_promoted, offers_of, pull_of, remembered
 from ..learning.categories import Array
+from ..tables.sales.availability import Availability
+from ..tables.sales.settle import NOW
 
 # %% ../../nbs/demand/learned.ipynb #6534ff45
 _ON_SALE_DAYS = 28  # a product with no row for this long has left the shelf
@@ -47,7 +49,19 @@ class Learned:
     @cached_property
     def on_sale(self) -> Array:
         history = self.history
-        return np.asarray(history.period[history.last] > -history.calendar.count(_ON_SALE_DAYS))
+        is_recent = history.period[history.last] > -history.calendar.count(_ON_SALE_DAYS)
+        return np.asarray(is_recent & ~self.gone)
+
+    @cached_property
+    def latest(self) -> pd.DataFrame:
+        """Each series' last row."""
+        return self.history.rows.iloc[self.history.last].reset_index(drop=True)
+
+    @cached_property
+    def gone(self) -> Array:
+        return np.asarray(
+            self.latest.reindex(columns=["availability"]).availability == Availability.GONE
+        )
 
     @cached_property
     def product_category(self) -> Array:
@@ -68,10 +82,9 @@ class Learned:
 
     @cached_property
     def shelf(self) -> pd.DataFrame:
-        rows = self.history.rows
-        latest = rows.iloc[self.history.last].reset_index(drop=True)
-        seen = rows.groupby(self.history.series)
-        shelf = latest[[*self.history.keys, "category"]].assign(
+        latest, seen = self.latest, self.history.rows.groupby(self.history.series)
+        labels = [*self.history.keys, "name", "parent", "category", "currency", "standing_discount"]
+        shelf = latest.filter(labels).assign(
             market=self.design.market,
             current_price=latest.regular_price,
             cost=latest.get("cost", np.nan),
@@ -183,17 +196,17 @@ class Learned:
         coefficients = self.coefficients
         log_base = self.levels(periods)[0] + self._after_effects(coefficients, periods)
         log_base += self.surroundings(coefficients, self.category, periods, drivers)
-        latest = history.rows.iloc[history.last]
+        latest = self.latest
         running = is_promoted(latest.discount.to_numpy(), offers_of(latest)) & (
             history.period[history.last] == 0
         )
         size, age = design.size * self.on_sale, (design.age[history.last] + 1) * running
         # A product in decline hands its neighbours what it sells now, not what it once did.
         selling = np.exp(log_base[:, 0]) * self.on_sale
-        return Outlook(
+        outlook = Outlook(
             self.shelf,
             history.calendar.dates(periods),
-            np.exp(log_base),
+            np.exp(log_base) * ~self.gone[:, None],
             assumed,
             self.fit.terms,
             coefficients,
@@ -207,3 +220,17 @@ class Learned:
             ),
             errors(self.fit, self.product_category)[:, self.product],
         )
+        return self._as_it_is_now(outlook)
+
+    def _as_it_is_now(self, outlook: Outlook) -> Outlook:
+        """With the prices and costs that have changed since the last sales."""
+        now, shelf = self.latest.reindex(columns=list(NOW.values())), outlook.shelf
+        if now.isna().all(axis=None):
+            return outlook
+        rival, base = now.competitor_price_now.fillna(shelf.competitor_price), outlook.base
+        if self.fit.terms.competitor:
+            climb = np.log(rival / shelf.competitor_price).fillna(0)
+            base = base * np.exp(self.coefficients.competitor * climb).to_numpy()[:, None]
+        shelf = shelf.assign(cost=now.cost_now.fillna(shelf.cost), competitor_price=rival)
+        outlook = replace(outlook, shelf=shelf, base=base)
+        return outlook.at(now.price_now.fillna(shelf.current_price).to_numpy())

@@ -17,6 +17,7 @@ from sklearn.base import BaseEstimator
 from ..core.archive import write_archive
 from ..core.errors import PricingError, listed
 from . import saving
+from .counts import Sightings
 from .fitting import fit_demand, fit_prior
 from .forecasting import MOST_YEARS, predict
 from .history import history_of, typed_number
@@ -51,6 +52,8 @@ class DemandModel(BaseEstimator):
         """`prior` is for sales that are a part of the shop, and comes from `shop_prior`."""
         design = self._design(sales)
         self.learned_ = Learned(design.history, fit_demand(design, prior))
+        if Sightings.of(design.history):  # the responses are from only some of the rows
+            self.learned_ = Learned(design.history, kept_fit(self.learned_, design, prior))
         return self
 
     def updated(self, sales: pd.DataFrame) -> "DemandModel":

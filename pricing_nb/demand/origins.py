@@ -19,9 +19,8 @@ from ..core.errors import PricingError, counted
 from .history import Calendar, History, checked_rows, history_of, is_by_period
 from .methods import Forecaster, Method, history_from
 from ..tables.frames import as_frame
-from ..tables.reading import Reading
 from ..tables.sales import read_sales
-from ..tables.weeks import with_zeros
+from ..tables.sales.settle import SETTLED, is_settled
 
 # %% ../../nbs/demand/origins.ipynb #947ac53b
 def require_count(name: str, value: object) -> None:
@@ -41,16 +40,7 @@ def origin_dates(calendar: Calendar, span: int, origins: int, horizon: int) -> p
         )
     return calendar.dates(1 - horizon * np.arange(min(origins, span // 2 // horizon), 0, -1))
 
-# %% ../../nbs/demand/origins.ipynb #2724af7f
-def _with_quiet_periods(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    if (table.units == 0).any() or (table.units == 1).mean() < 0.2:
-        return table
-    sold = table.rename(columns={"date": "period"}).sort_values([*keys, "period"])
-    open_periods = sold[[*keys[1:], "period"]].drop_duplicates()
-    full = with_zeros(sold.assign(closing=sold.price), keys, open_periods)
-    return full.rename(columns={"period": "date"})
-
-
+# %% ../../nbs/demand/origins.ipynb #eb9a9f03
 def _among(rows: pd.DataFrame, series: pd.DataFrame) -> Any:
     labels = pd.MultiIndex.from_frame(rows[series.columns])
     return labels.isin(pd.MultiIndex.from_frame(series.drop_duplicates()))
@@ -73,11 +63,8 @@ class Course:
         history = history_from(sales, drivers)
         if not is_by_period(sales := as_frame(sales)):
             sales = read_sales(sales, drivers=drivers)
-        given = _with_quiet_periods(checked_rows(sales, history.drivers), history.keys)
-        Reading(facts=Reading.of(sales).facts).attach(given)
-        if added := len(given) - len(sales):
-            history = history_of(given, history.drivers)
-        calendar, rows = history.calendar, history.rows.drop(columns="discount")
+        given = checked_rows(sales, history.drivers)
+        calendar, rows = history.calendar, history.rows.drop(columns=SETTLED, errors="ignore")
         if "regular_price" not in given or given.regular_price.isna().all():
             rows = rows.drop(columns="regular_price")
         span = 1 - int(history.period.min())
@@ -91,7 +78,7 @@ class Course:
         ]
         if len(dates) < origins:
             notes.append(f"The history is too short for {origins} origins.")
-        if added:
+        if not is_settled(given) and (added := (rows.units == 0).sum()) and given.units.all():
             notes.append(f"The table lists no zeros, so {counted(added, 'missing row')} sold none.")
         return cls(rows, given, calendar, history.drivers, dates, horizon, notes)
 

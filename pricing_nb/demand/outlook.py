@@ -234,6 +234,15 @@ class Outlook:
             ):
                 yield replace(self, coefficients=bounded(each, self.terms))
 
+    def at(self, price: Array) -> "Outlook":
+        """The outlook if these were today's regular prices."""
+        shelf = self.shelf.assign(
+            current_price=price,
+            lowest_price=np.minimum(self.shelf.lowest_price, price),
+            highest_price=np.maximum(self.shelf.highest_price, price),
+        )
+        return replace(self, shelf=shelf, base=self.units(price=price))
+
     def take(self, rows: Any) -> "Outlook":
         """The outlook of some rows, by position or mask. The rest keep today's prices."""
         rows = np.arange(len(self.shelf))[np.asarray(rows)]

@@ -21,10 +21,10 @@ from pricing_nb.demand.history import (
     checked_rows,
     refuse_rows,
 )
-from .regular import regular_prices
 from .seasons import YEAR
 from .terms import is_promoted, offers_of
 from ..learning.categories import Array
+from ..tables.sales.regular import regular_prices
 
 # %% ../../nbs/demand/panel.ipynb #335d241d
 Cells = tuple[Array, Array]  # the series and the column of each

@@ -88,4 +88,4 @@ def sample_of(history: History, most: int) -> pd.DataFrame:
     fitting = max(np.searchsorted(np.bincount(history.series)[order].cumsum(), most, "right"), 1)
     whole = np.flatnonzero(np.diff(market[order], append=np.uint64(0))[:fitting]) + 1
     chosen = order[: whole[-1] if len(whole) else fitting]
-    return rows[np.isin(history.series, chosen)].drop(columns="discount")
+    return rows[np.isin(history.series, chosen)]

@@ -28,8 +28,14 @@ def state_of(learned: Learned) -> dict[str, Any]:
     def stored(column: pd.Series) -> Any:
         if column.dtype.kind in "biufM":
             return column.to_numpy()
-        codes, labels = pd.factorize(column)
+        is_coded = isinstance(column.dtype, pd.CategoricalDtype)
+        codes, labels = (
+            (column.cat.codes.to_numpy(), column.cat.categories)
+            if is_coded
+            else pd.factorize(column)
+        )
         return {
+            "coded": is_coded,
             "codes": codes,
             "labels": [
                 each if isinstance(each, int | float) else str(each) for each in labels.tolist()
@@ -47,8 +53,12 @@ def state_of(learned: Learned) -> dict[str, Any]:
 
 
 def learned_from(state: dict[str, Any]) -> Learned:
+    def restored(stored: dict[str, Any]) -> Any:
+        labels = pd.Categorical.from_codes(stored["codes"], pd.Index(stored["labels"]))
+        return labels if stored.get("coded") else labels.astype(labels.categories.dtype)
+
     columns = {
-        name: pd.Index(each["labels"]).take(each["codes"]) if isinstance(each, dict) else each
+        name: restored(each) if isinstance(each, dict) else each
         for name, each in state["rows"].items()
     }
     rest = {name: each for name, each in state.items() if name not in ("rows", "fit")}

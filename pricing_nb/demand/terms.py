@@ -17,10 +17,10 @@ import pandas as pd
 from scipy.special import exprel
 
 from .history import ALL_PRODUCTS, PROMOTION_DRIVERS, History
-from .regular import SMALLEST_DISCOUNT
 from .rituals import rituals
 from .seasons import DAYS_FOR_SEASONS, WAVES, waves
 from ..learning.categories import Array
+from ..tables.sales.regular import SMALLEST_DISCOUNT
 
 # %% ../../nbs/demand/terms.ipynb #29e40c15
 @dataclass(frozen=True)
@@ -239,13 +239,14 @@ class Design:
             ranks.to_numpy(int)[product] - 1
         )  # by series: its product's place in the category
 
-        def against_today(name: str) -> Array:
-            values = rows[name].groupby(series).bfill().to_numpy()
+        def against_today(prices: pd.Series) -> Array:
+            values = prices.groupby(series).bfill().to_numpy()
             return np.asarray(np.nan_to_num(np.log(values / values[history.last][series])))
 
         dates = history.calendar.dates(np.arange(period.min(), 1))
         self._promotion = terms.of_promotion(rows.discount, offers_of(rows), rows)
-        self._fixed = {"regular": against_today("regular_price")} | self._promotion
+        usually_paid = rows.regular_price * (1 - rows.get("standing_discount", 0))
+        self._fixed = {"regular": against_today(usually_paid)} | self._promotion
         self._fixed |= {name: wave[period - period.min()] for name, wave in waves(dates).items()}
         self._fixed |= terms.of_drivers(rows)
         # Elasticities are pooled at each product's usual price. Today's is `climb` above it.
@@ -256,7 +257,7 @@ class Design:
         for name, grid in self.rituals.items():
             self._fixed[f"ritual:{name}"] = grid[product, period - 1]
         if terms.competitor:
-            self._fixed["competitor"] = against_today("competitor_price")
+            self._fixed["competitor"] = against_today(rows.competitor_price)
         if terms.memory:
             self._fixed["memory"] = remembered(self.price_levels, terms.memory)[market, period - 1]
 

@@ -29,8 +29,8 @@ from pricing_nb.tables.columns import (
 )
 from ..tables.frames import as_frame, conformed, with_target
 from ..tables.names import hint_of, plain
+from ..tables.platforms.roles import is_order_export
 from ..tables.reading import name_rows, source_of
-from ..tables.roles import is_order_export
 
 FEWEST_LISTINGS, FEWEST_SOLD = 30, 10
 MOST_ROWS, MOST_COLUMNS = 5_000_000, 200

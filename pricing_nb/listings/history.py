@@ -18,12 +18,16 @@ import pandas as pd
 from ..core.errors import PricingError, counted, listed, unknown_name
 from .columns import SEASON
 from .similar import YEAR, from_similar, likeness, season_factors
+from ..tables.cells import TEXT, text_column, texts_of
 from ..tables.columns import find_column
-from ..tables.lines import typed_lines, typed_table
 from ..tables.names import entries_in, matching, plain
-from ..tables.orders import Ledger, charges, sold_lines
+from ..tables.platforms.roles import Columns, find_roles, require_roles
+from ..tables.platforms.statuses import Statuses
 from ..tables.reading import Reading, source_of
-from ..tables.roles import Columns, find_roles, require_roles
+from ..tables.sales.cells import typed_table
+from ..tables.sales.ledger import sold_lines
+from ..tables.sales.lines import typed_lines
+from ..tables.sales.products import charges
 from ..tables.sources import Source
 
 # %% ../../nbs/listings/history.ipynb #6982e76a
@@ -63,7 +67,7 @@ def _countries(frame: pd.DataFrame, lines: pd.DataFrame, column: str | None) -> 
     ]
     if not column and not found:
         return pd.Series("", lines.index)
-    written = frame[find_column(frame, column) if column else found[0]]
+    written = frame[find_column(frame, column) if column else found[0]].loc[lines.index]
     if "order" in lines:  # it may stand on an order's first line only
         written = written.fillna(written.groupby(lines["order"]).transform("first"))
     usual: dict[str, str] = {}
@@ -95,7 +99,7 @@ class _History:
             .groupby([lines[key] for key in keys], dropna=False)
             .transform("any")
         )
-        return cls(sold_lines(lines[~returned], Ledger(), True), lines[returned])
+        return cls(sold_lines(lines[~returned]), lines[returned])
 
     def between(self, start: pd.Timestamp, end: pd.Timestamp) -> pd.DataFrame:
         """The sales from `start` to the day before `end`, as they stood at the end of that day."""
@@ -103,7 +107,7 @@ class _History:
             part[(part["date"] >= start) & (part["date"] < end)]
             for part in (self.settled, self.disputed)
         )
-        return pd.concat([settled, sold_lines(disputed, Ledger(), True)]).sort_index()
+        return pd.concat([settled, sold_lines(disputed)]).sort_index()
 
 # %% ../../nbs/listings/history.ipynb #eaa16855
 _RECENT, _HALF_LIFE, _SHORT_HALF_LIFE, _FEWEST_DAYS = 28, 45, 10, 42
@@ -256,6 +260,7 @@ def listing_table(
     into: str = "abroad",
     country: str | None = None,
     columns: Columns | None = None,
+    statuses: Statuses | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """From order lines, one row a listing and cut-off: its past sales, and its later `gmv`.
@@ -267,6 +272,7 @@ def listing_table(
     home: the home country; by default the one with the most orders.
     into: whose purchases `gmv` counts: "abroad", "all", or countries, as in "France; Spain".
     country, columns: the country column, and other roles, where the headers do not show them.
+    statuses: what the shop's own statuses mean, as in `read_sales`.
     Other options are those of `read_table`.
     """
     for name, value, least in [
@@ -281,7 +287,16 @@ def listing_table(
             )
     frame = typed_table(source, options)
     require_roles(frame, roles := find_roles(frame, columns))
-    lines = typed_lines(frame, roles, []).dropna(subset=["date", "product"])
+    lines = typed_lines(frame, roles, statuses=statuses).dropna(subset=["date", "product"])
+    lines = lines.astype(
+        dict.fromkeys(lines.columns.intersection(["product", "name", "category"]), TEXT)
+    )
+    if "name" in roles:  # as it was then, since a later title would tell of the future
+        lines["name"] = text_column(texts_of(frame[roles["name"]].loc[lines.index]))
+    if "currency" in lines and len(used := lines.currency.unique()) > 1:
+        raise PricingError(
+            f"{source_of(frame)} mixes currencies ({listed(used)}). Export one currency at a time."
+        )
     if lines.empty:
         raise PricingError(
             f"No line of {source_of(frame)} has a date and a product. Check the export."

@@ -29,8 +29,8 @@ from pricing_nb.tables.columns import (
     type_columns,
 )
 from ..tables.frames import as_frame, with_target
+from ..tables.platforms.roles import is_order_export
 from ..tables.reading import name_rows, source_of
-from ..tables.roles import is_order_export
 
 FEWEST_ITEMS = 10
 MOST_ITEMS, MOST_COLUMNS = 5_000_000, 500

@@ -88,7 +88,10 @@ def _detected(name: str, data: bytes) -> str:
             return "cp1252"
     ranked = sorted(readings.values(), reverse=True)
     (best, found), (second, _), *_ = [*ranked, (0.0, ""), (0.0, "")]
-    if best >= _LEAD * second + _NOISE:
+    # Several words that fit no code page at all were garbled before the file was saved.
+    if best >= _LEAD * second + _NOISE or (
+        ranked and best < _NOISE / 10 and sample.count(b"\n") >= 5
+    ):
         return found
     if not ranked and b"\0" in sample:
         raise PricingError(f"{name} is neither text nor a spreadsheet. Save it as CSV or xlsx.")

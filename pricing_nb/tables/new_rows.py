@@ -27,7 +27,7 @@ from .cells import is_blank, texts_of, tidy
 from .columns import find_column
 from .headers import unique_names
 from .limits import check_shape
-from .roles import find_drivers, find_roles
+from .platforms.roles import find_drivers, find_roles
 from .sources import shown_source
 from .sql import CHUNK, Params, bound, in_database, selection
 

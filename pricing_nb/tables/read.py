@@ -26,7 +26,14 @@ from .names import matching
 from .reading import Reading
 from .records import as_text, read_json, read_parquet
 from .sheets import read_sheet
-from .sources import Source, contents_of, is_sql, refuse_password, shown_source
+from pricing_nb.tables.sources import (
+    Source,
+    contents_of,
+    files_of,
+    is_sql,
+    refuse_password,
+    shown_source,
+)
 
 # %% ../../nbs/tables/read.ipynb #ddc7a635
 def read_table(
@@ -103,6 +110,10 @@ def read_cells(
                 file, data.pop(), sheet, _header_option(header), encoding, separator, apostrophes
             )
     frame = _frame(Path(name).name if len(pages) > 1 else next(iter(pages)), pages)
+    if len(pages) > 1:  # of two exports that end on one day, the later knows more
+        reading = Reading.of(frame)
+        reading.facts["modified"] = [file.stat().st_mtime for file in files_of(source)]
+        reading.attach(frame)
     del pages
     pa.default_memory_pool().release_unused()
     return frame

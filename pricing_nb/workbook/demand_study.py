@@ -26,7 +26,7 @@ from ..demand.views import Curve
 from ..learning.intervals import check_level
 from ..tables.frames import after
 from ..tables.names import entries_in
-from ..tables.roles import find_roles
+from ..tables.platforms.roles import find_roles
 from ..tables.write import write_table
 from .findings import save_findings
 from .sales_source import SalesStudy
@@ -87,9 +87,11 @@ class DemandStudy(SalesStudy):
             plan = _by_role(self.table_in(self.settings.plan))
         else:
             outlook = self.demand.outlook(self.calendar.count(7 * self.settings.weeks))
-            shelf = outlook.shelf.filter(["product", "store", "category", "current_price"])
+            shelf = outlook.shelf.filter(["product", "name", "store", "category"])
+            shelf["price"] = outlook.shelf.current_price * (
+                1 - outlook.shelf.get("standing_discount", 0)
+            )
             plan = pd.DataFrame({"date": outlook.dates}).merge(shelf, how="cross")
-            plan = plan.rename(columns={"current_price": "price"})
         forecast = self.demand.forecast(plan, self.settings.level)
         return after(plan.drop(columns="units", errors="ignore"), forecast)
 
@@ -128,10 +130,7 @@ class DemandStudy(SalesStudy):
     def levels(self) -> Result | None:
         if not self.settings.by_day:
             return None
-        options = self._given("columns", "drivers", "kind", "join_columns")
-        if self.settings.join:
-            options["join"] = self.table_in(self.settings.join)
-        return _or_why_not(lambda: compare_levels(self.lines, **options))
+        return _or_why_not(lambda: compare_levels(self.lines, **self.reading_options))
 
     def save(self, headline: list[str]) -> None:
         """Write the tables, the model and the findings, if `out` is set."""

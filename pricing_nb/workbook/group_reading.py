@@ -15,13 +15,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..core.errors import PricingError
 from ..tables.parts import Parts
-from ..tables.roles import by_role
-from ..tables.sales import kind_of
-from ..tables.weeks import week_of
+from ..tables.sales.cells import by_role
+from ..tables.sales.periods import WholeShop, kind_of
+from ..tables.sales.weeks import week_of
 from .engines import Engine
 from .sales_source import SalesStudy
 
@@ -31,8 +30,6 @@ class Reader:
     parts: Parts
     settings: Mapping[str, Any]  # with a label for each role in `columns`
     per: str
-    days: Any = None  # of order lines: a date for each day with an order
-    weeks: Any = None  # and a date and store for each week in which that store had one
 
     @property
     def roles(self) -> Mapping[str, str]:
@@ -43,19 +40,15 @@ class Reader:
         names = pa.repeat(pa.scalar(group), len(table))
         table = table.set_column(table.schema.names.index(self.per), self.per, names)
         first = dict.fromkeys([self.roles["date"], *table.schema.names])
-        table = self._among_others(table.sort_by([(name, "ascending") for name in first]))
+        table = table.sort_by([(name, "ascending") for name in first])
         study = kind(self.settings)
         study.settings.source = self.parts.frame_of(table)
         return study
 
-    def _among_others(self, table: Any) -> Any:
-        if self.days is None:
-            return table
-        others = [self.days]
-        if self.weeks is not None:
-            store = self.roles["store"]
-            others.append(self.weeks.filter(pc.is_in(self.weeks[store], table[store].unique())))
-        return pa.concat_tables([table, *others], promote_options="default")
+    def knowing(self, **facts: Any) -> "Reader":
+        """With these facts of the whole shop too."""
+        shop = replace(self.settings.get("whole_shop", WholeShop()), **facts)
+        return replace(self, settings={**self.settings, "whole_shop": shop})
 
 # %% ../../nbs/workbook/group_reading.ipynb #86e7bd2e
 _TELLING_ROWS, _FEWEST_GROUPS, _MOST_GROUPS = 2_000_000, 3, 300
@@ -75,8 +68,8 @@ def settled(reader: Reader, engine: Engine, sizes: Mapping[str, int]) -> Reader:
         return reader
     enough = np.searchsorted(np.cumsum([sizes[name] for name in largest]), _TELLING_ROWS) + 1
     telling = largest[: np.clip(enough, _FEWEST_GROUPS, _MOST_GROUPS)]
-    seen = [each for each in engine.per_group(_Opening(reader), telling).values() if each]
-    return _with_calendar(reader, seen) if seen else reader
+    seen = [each for each in engine.per_group(_Opening(reader), telling).values() if len(each)]
+    return reader.knowing(orders=_without_strays(seen)) if seen else reader
 
 
 def _typed(reader: Reader, table: Any, roles: list[str]) -> pd.DataFrame:
@@ -93,7 +86,9 @@ class _Kind:
             return "orders"
         with suppress(Exception):  # it is reported when the group's turn comes
             lines = _typed(self.reader, table, ["date", "product", "name", "store", "units"])
-            return kind_of(lines, [key for key in ("product", "store") if key in lines])
+            return kind_of(
+                lines if "product" in lines else lines.rename(columns={"name": "product"})
+            )
         return ""
 
 
@@ -101,37 +96,27 @@ class _Kind:
 class _Opening:
     reader: Reader
 
-    def __call__(self, group: str, table: Any) -> tuple[Any, pd.DataFrame] | None:
-        """Enough rows to show each day and each store's week: as in the source, and typed."""
+    def __call__(self, group: str, table: Any) -> pd.DataFrame:
+        """The group's lines of each store and week, and a row of none for each other day."""
         roles = self.reader.roles
         # A store is in one region, which therefore knows its weeks.
         is_shared = "store" in roles and self.reader.per == roles.get("category")
-        names = ["date", "store"] if is_shared else ["date"]
         with suppress(PricingError):
-            lines = _typed(self.reader, table, names).dropna(subset="date")
-            lines = lines[_is_new_day(lines) | _is_new_week(lines)]
-            rows = table.select([roles[name] for name in names]).take(lines.index.to_numpy())
-            return (rows, lines) if len(lines) else None
-        return None
+            lines = _typed(self.reader, table, ["date", "store"] if is_shared else ["date"])
+            weeks = lines.dropna(subset="date").assign(week=week_of(lines.date))
+            by = weeks.groupby([*weeks.columns.drop("date")], observed=True)
+            counts = by.date.agg(date="min", lines="size").reset_index().drop(columns="week")
+            days = weeks[["date"]].drop_duplicates().assign(lines=0)
+            return pd.concat([counts, days], ignore_index=True)
+        return pd.DataFrame()
 
 
-def _is_new_day(lines: pd.DataFrame) -> pd.Series:
-    return ~lines.date.duplicated()
-
-
-def _is_new_week(lines: pd.DataFrame) -> pd.Series:
-    return ~lines.assign(date=week_of(lines.date)).duplicated()
-
-
-def _with_calendar(reader: Reader, seen: list[tuple[Any, pd.DataFrame]]) -> Reader:
-    rows = pa.concat_tables(each for each, _ in seen)
-    lines = pd.concat([each for _, each in seen], ignore_index=True).sort_values("date")
-    # One group's mistyped year must not become every group's today.
-    usual_end = pd.Series([each.date.max() for _, each in seen]).quantile(0.5, "lower")
-    lines = lines[~((lines.date.diff() > _STRAY) & (lines.date > usual_end)).cummax()]
-    days, weeks = (lines.index[is_new(lines)].to_numpy() for is_new in (_is_new_day, _is_new_week))
-    return replace(
-        reader,
-        days=rows.select([0]).take(days),
-        weeks=rows.take(weeks) if "store" in lines else None,
-    )
+def _without_strays(seen: list[pd.DataFrame]) -> pd.DataFrame:
+    """One group's mistyped year must not become every group's today."""
+    orders = pd.concat(seen, ignore_index=True)
+    orders = orders.groupby(
+        [*orders.columns.drop("lines")], dropna=False, observed=True, as_index=False
+    ).sum()
+    orders = orders.sort_values("date")
+    usual_end = pd.Series([each.date.max() for each in seen]).quantile(0.5, "lower")
+    return orders[~((orders.date.diff() > _STRAY) & (orders.date > usual_end)).cummax()]

@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['Kept', 'STUDIES', 'Glimpse', 'Survey', 'Outcome', 'Work']
 
-# %% ../../nbs/workbook/group_work.ipynb #c1742c56
-import re
+# %% ../../nbs/workbook/group_work.ipynb #dcb0e7e8
 import time
 import warnings
 from collections.abc import Mapping
@@ -25,7 +24,8 @@ from ..demand.history import history_of
 from ..demand.model import DemandModel
 from ..demand.prior import ShopPrior, sample_of
 from ..tables.reading import Reading
-from ..tables.roles import by_role
+from ..tables.sales.cells import by_role
+from ..tables.sales.reconciliation import currency_of
 from .demand_study import DemandStudy
 from .discount_study import DiscountStudy
 from .group_limits import Limits, Name, names_in
@@ -98,20 +98,19 @@ class Survey:
             history = history_of(study.sales)
         except Exception as error:  # it is reported when the group's turn comes
             roles = {role: study.settings.columns.get(role) for role in ("product", "category")}
-            labels = by_role(study.settings.source, {k: v for k, v in roles.items() if v})
+            labels = by_role(study.settings.source, {k: v for k, v in roles.items() if v}).astype(
+                "str"
+            )
             return Glimpse(names_in(labels) & self.names, problem=_reason(error))
         sample = sample_of(history, self.rows_each)
-        is_bulk = bool(Reading.of(study.sales).facts["mixed prices"].get("bulk"))
+        is_bulk = Reading.of(study.sales).facts["bulk prices"]
         return Glimpse(found, sample, history.rows.date.max(), tuple(history.drivers), is_bulk)
 
 
 def _reason(error: Exception) -> str:
     if not isinstance(error, PricingError):
         return f"pricing_nb has a fault ({type(error).__name__}: {error})"
-    # Those counts would include the lines that stand for other groups.
-    return re.sub(
-        r"Rows in the source: .*", "Its rows are returns, free or incomplete.", str(error)
-    )
+    return str(error)
 
 # %% ../../nbs/workbook/group_work.ipynb #dc35a207
 _SAME_WEEK = pd.Timedelta(days=6)
@@ -158,27 +157,23 @@ class Work:
             study.demand.save(self.out / "models" / f"{self.files[group]}.pnb")
         facts, seconds = Reading.of(study.sales).facts, time.monotonic() - started
         is_ahead = study.demand.history_.date.max() > self.last + _SAME_WEEK
-        notes = (*study.demand.notes_, *self._set_aside(facts["ledger"]))
-        return Outcome(figures, "", notes, seconds, facts["currency"], is_ahead)
-
-    def _set_aside(self, ledger: list[Any]) -> list[str]:
-        reasons = [why for why, rows, *_ in ledger[1:-1] if rows]
-        if self.reader.days is not None:  # the first are the lines that stand for other groups
-            reasons = reasons[1:]
-        return [f"Rows were set aside: {why}." for why in reasons]
+        aside = [
+            f"Rows were set aside: {why}." for why, _, rows, *_ in facts["ledger"][1:-1] if rows
+        ]
+        notes = (*study.demand.notes_, *facts["price notes"], *aside)
+        return Outcome(figures, "", notes, seconds, currency_of(study.sales), is_ahead)
 
     def _fitted(self, group: str, table: Any) -> Any:
-        study = self.reader.study(STUDIES[self.report], group, table)
+        is_told = self.is_bulk and len(table) < _LINES_TO_TELL
+        study = self.reader.knowing(has_bulk_prices=is_told).study(
+            STUDIES[self.report], group, table
+        )
         is_joined = study.settings.join and self.reader.per == self.reader.roles.get("category")
         if is_joined and (others := {*study.sales.category.dropna()} - {group}):
             raise PricingError(
                 f"join puts its products in {listed(sorted(others))}, but groups go by the sales' "
                 "own categories. Make them agree, or set join_columns to 'category: none'."
             )
-        if self.is_bulk and len(table) < _LINES_TO_TELL:
-            reading = Reading.of(study.sales)
-            reading.facts["mixed prices"] |= {"bulk": True}
-            study.sales = reading.attach(study.sales)
         study.demand = DemandModel().fit(study.sales, self.prior)
         if (last := study.demand.history_.date.max()) < self.last - _SAME_WEEK:
             raise PricingError(

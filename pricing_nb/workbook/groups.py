@@ -20,10 +20,15 @@ from ..decisions.rules import RULE_NAMES
 from ..demand.model import DemandModel
 from ..demand.prior import ShopPrior
 from ..tables.columns import find_column
-from ..tables.lines import OF_THE_ORDER
 from ..tables.parts import Parts, parts_of
+from pricing_nb.tables.platforms.roles import (
+    find_drivers,
+    find_roles,
+    require_roles,
+)
 from ..tables.read import read_table
-from ..tables.roles import find_drivers, find_roles, require_roles, usual_spellings
+from ..tables.sales.cells import usual_spellings
+from ..tables.sales.lines import OF_THE_ORDER
 from .engines import Engine, Grouping, engine_named
 from .group_limits import SHEETS, Limits
 from .group_reading import Reader, settled
@@ -99,6 +104,11 @@ def _require_whole_rows(first: pd.DataFrame, roles: Mapping[str, Any]) -> None:
         raise PricingError(
             f"With an engine, '{roles['date']}' must hold dates, or text such as 2026-01-31."
         )
+    for role in roles.keys() & {"order_discount", "refunded", "payout", "basket"}:
+        raise PricingError(
+            f"'{roles[role]}' is about a whole order, and an engine parts its lines. Run "
+            f"without an engine, or set columns to '{role}: none'."
+        )
     for label in [roles[role] for role in OF_THE_ORDER if role in roles and "order" in roles]:
         is_filled = first[label].notna() & (first[label].astype(str) != "")
         if (is_filled.groupby(first[roles["order"]]).nunique() > 1).any():
@@ -112,7 +122,7 @@ def _split(engine: Engine, parts: Parts, grouping: Grouping) -> dict[str, int]:
     """Each group's rows. As in one model, TEA goes with Tea if that is the commoner."""
     sizes = dict(sorted(engine.split(parts, grouping).items()))
     by_size = sorted(sizes, key=lambda name: -sizes[name])
-    alike = pd.Series(by_size, by_size).replace(usual_spellings(pd.Series(by_size)))
+    alike = pd.Series(by_size, by_size).replace(usual_spellings(pd.Series(sizes)))
     usual = alike.index.to_series().groupby(alike).transform("first")
     if spellings := {str(name): each for name, each in usual.items() if name != each}:
         sizes = dict(sorted(engine.split(parts, replace(grouping, spellings=spellings)).items()))

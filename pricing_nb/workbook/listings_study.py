@@ -35,7 +35,7 @@ from ..listings.selection import Selection, Terms
 from ..tables.columns import find_column, require_number, type_columns
 from ..tables.names import entries_in, matching, without_brackets
 from ..tables.numbers import amount_of
-from ..tables.roles import find_roles
+from ..tables.platforms.roles import find_roles
 from ..tables.write import write_table
 from .datasets import read_source
 from .findings import save_findings
@@ -111,7 +111,9 @@ class ListingsStudy:
         return {name: value for name in names if (value := getattr(self.settings, name))}
 
     def _from_orders(self, cutoff: str | None, stack: int) -> pd.DataFrame:
-        options = self._given("history", "horizon", "home", "into", "country", "columns")
+        options = self._given(
+            "history", "horizon", "home", "into", "country", "columns", "statuses"
+        )
         return listing_table(self.frame, cutoff, stack=stack, **options)
 
     def _listings(self, table: pd.DataFrame) -> Listings:

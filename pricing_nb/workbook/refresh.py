@@ -62,7 +62,7 @@ def refreshed(report: str, settings: dict[str, Any], schedule: Schedule, out: Pa
     else:
         (folder / _COPY).unlink(missing_ok=True)
     if schedule.refit_days is not None:
-        recipe = repr([settings.get(name) or "" for name in _RECIPE])
+        recipe = repr([settings.get(name) or "" for name in _RECIPE]) + settings.get("statuses", "")
         _choose_model(
             refresh, report, sha256(recipe.encode()).hexdigest(), schedule.refit_days, folder
         )

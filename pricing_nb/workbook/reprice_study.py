@@ -22,11 +22,10 @@ from ..decisions.rules import Rules
 from ..decisions.trial import Trial, on_trial
 from ..decisions.trial_design import design_trial
 from ..decisions.upload import Upload
+from ..demand.model import DemandModel
 from ..tables.log import append_decisions
-from ..tables.uploads import Export, find_variants, list_prices
 from ..tables.write import write_table
 from .findings import save_findings
-from .sales_source import SalesStudy
 from .upload_study import UploadStudy, keep_upload
 
 # %% ../../nbs/workbook/reprice_study.ipynb #bd7cfa6b
@@ -38,14 +37,6 @@ class RepriceStudy(UploadStudy):
             raise unknown_name("goal", settings["goal"], GOALS)
 
     @cached_property
-    def sales(self) -> pd.DataFrame:
-        """Orders that have no costs take them from the export, with its categories."""
-        sales, export = super().sales, self.export
-        if export and export.costs.any() and "cost" not in sales and not self.settings.join:
-            return SalesStudy(vars(self.settings) | {"join": self.settings.export}).sales
-        return sales
-
-    @cached_property
     def in_trials(self) -> list[str]:
         start, log = self.demand.outlook().dates[0], self.settings.log
         running = set(on_trial(log, start)) & set(map(str, self.sales["product"].unique()))
@@ -53,40 +44,36 @@ class RepriceStudy(UploadStudy):
             running &= set(on_trial(log, start - pd.Timedelta(days=1)))
         return sorted(running)
 
-    @property
-    def _names(self) -> dict[str, str]:
-        """Orders go by SKU, and few owners know theirs by heart."""
-        if not self.export:
-            return {}
-        found = find_variants(self.export, self.sales["product"]).drop_duplicates(
-            "product", keep=False
-        )
-        return dict(zip(found["product"], self.export.names[found.row], strict=True))
-
-    def _repriced(self, export: Export | None) -> Proposal:
+    def _repriced(self, demand: DemandModel) -> Proposal:
         given = self.settings
         proposal = reprice(
-            self.demand,
+            demand,
             self.rules.updated(Rules(locked=self.in_trials)),
             given.goal,
             min_profit=given.min_profit or None,
             confidence=given.confidence,
             periods=given.periods,
             drivers=self.table_in(given.future) if given.future else None,
-            list_prices=list_prices(export, self.sales["product"]) if export else None,
+            list_prices=self._list_prices if given.model and demand is self.demand else None,
             currency=self.money.currency,
         )
         return proposal.reviewed(given.review) if given.review else proposal
 
     @cached_property
     def proposal(self) -> Proposal:
-        # A review sheet may have been written before there was an export.
-        for export in [self.export, None] if self.export else [None]:
-            try:
-                return self._repriced(export).with_names(self._names)
-            except OtherRunError as error:
-                refusal = str(error)
-        raise PricingError(refusal)
+        try:
+            return self._repriced(self.demand)
+        except OtherRunError:
+            if "price_now" not in self.sales:
+                raise
+            # A review sheet may have been written before there was an export.
+            return self._repriced(self.demand.updated(self.sales.drop(columns="price_now")))
+
+    @property
+    def _list_prices(self) -> dict[str, float]:
+        """Those of the export, which a saved model has not seen."""
+        now = self.sales.reindex(columns=["product", "price_now"]).dropna()
+        return dict(zip(now["product"], now.price_now, strict=True))
 
     @cached_property
     def trial(self) -> Trial | str:

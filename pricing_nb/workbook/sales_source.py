@@ -18,8 +18,10 @@ from ..core.errors import PricingError
 from ..core.money import Money
 from ..core.results import Result, say
 from ..demand.model import DemandModel
-from ..tables.reading import Reading, reading_of
+from ..tables.reading import reading_of
 from ..tables.sales import read_sales, reconciliation_of
+from ..tables.sales.reconciliation import currency_of
+from ..tables.sources import sources_in
 from .datasets import read_source
 from .load import load
 
@@ -44,12 +46,21 @@ class SalesStudy:
         """The source as it is. It may name customers, so it is not kept."""
         return read_source(self.settings.source, **self._given(*_FILE_OPTIONS, *_CELL_OPTIONS))
 
+    @property
+    def reading_options(self) -> dict[str, Any]:
+        """For `read_sales`, with the further tables read."""
+        options = self._given(
+            "columns", "drivers", "kind", "statuses", "join_columns", "whole_shop"
+        )
+        if join := self._given("join").get("join"):
+            options["join"] = [self.table_in(each) for each in sources_in(join)]
+        if export := self._given("export").get("export"):
+            options["export"] = self.table_in(export)
+        return options | self._given(*_CELL_OPTIONS)
+
     @cached_property
     def sales(self) -> pd.DataFrame:
-        options = self._given("columns", "drivers", "kind", "join_columns", *_CELL_OPTIONS)
-        if join := self._given("join").get("join"):
-            options["join"] = self.table_in(join)
-        return read_sales(self.lines, **options)
+        return read_sales(self.lines, **self.reading_options)
 
     def _unfitted(self) -> DemandModel:
         return DemandModel()
@@ -71,11 +82,17 @@ class SalesStudy:
     @cached_property
     def money(self) -> Money:
         stated = self._given("currency").get("currency")
-        return Money(stated or Reading.of(self.sales).facts["currency"])
+        return Money(stated or currency_of(self.sales))
 
     def how_it_was_read(self) -> Iterator[Result]:
         yield reading_of(self.sales)
         sums = reconciliation_of(self.sales)
-        yield replace(sums, formats={**sums.formats, "revenue": self.money})
-        if "demand" in vars(self) and self.demand.notes_:
-            yield say(*self.demand.notes_, title="What the demand model made of it")
+        yield (
+            sums
+            if "currency" in sums.table
+            else replace(sums, formats={**sums.formats, "revenue": self.money})
+        )
+        if "demand" in vars(self) and (
+            more := [each for each in self.demand.notes_ if each not in sums.notes]
+        ):
+            yield say(*more, title="What the demand model made of it")

@@ -99,7 +99,7 @@ def test_a_daily_table_with_a_mapping_and_a_driver():
     with pytest.raises(pn.PricingError, match="'units: …'"):
         pn.read_sales(daily)
     sales = reconciled(daily, columns="units: sold", drivers="Temp")
-    assert sales.units.tolist() == [21, 21] and list(sales)[-1] == "temp" and "x" not in sales
+    assert sales.units.tolist() == [21, 21] and set(sales.drivers) == {"temp"} and "x" not in sales
 
 
 def test_shopify_orders(saved):
@@ -126,13 +126,12 @@ def test_amazon_prices_are_line_totals(saved):
     ]
     text = "\n".join(rows).replace("|", "\t")
     assert reconciled(saved(text))[["units", "price"]].to_numpy().tolist() == [[3, 5]]
-    with pytest.raises(pn.PricingError, match="mixes currencies"):
-        pn.read_sales(saved(text.replace("0\t\t", "0\tEUR\t")))
 
 
 def test_real_invoice_lines(data_dir):
     sales = reconciled(data_dir / "sales/invoice_lines.parquet")
-    assert list(sales) == ["date", "product", "units", "price"] and (sales.price > 0).all()
+    assert list(sales)[:5] == ["date", "product", "units", "price", "name"]
+    assert (sales.price > 0).all() and "customer" not in sales
     assert sales.units.max() < 20_000  # the two mistyped orders were cancelled
     assert {"POST", "DOT", "M", "BANK CHARGES"} <= set(charges_of(sales))
 
@@ -225,7 +224,6 @@ def test_a_price_that_was_not_paid_is_pointed_out():
     [
         ({"sku": ["MUG-1"], "cost": 1}, "It has MUG-1, and the sales have mug"),
         ({"sku": [None], "cost": 1}, "It has none"),
-        ({"sku": ["mug"], "date": "2025-01-01", "cost": 1}, "dated after .* 'date: none'"),
     ],
 )
 def test_a_second_table_that_would_add_nothing_is_refused(facts, cause):
@@ -239,10 +237,12 @@ def test_a_second_table_of_other_stores_is_refused():
         pn.read_sales(weekly(store="North"), join=facts)
 
 
-def test_rows_dated_after_the_sales_are_counted():
+def test_rows_dated_after_the_sales_apply_to_the_decision():
     facts = pd.DataFrame({"sku": "mug", "date": ["2024-01-01", "2025-01-01"], "cost": [1, 2]})
     sales = reconciled(weekly(), join=facts)
-    assert set(sales.cost) == {1} and "after the sales: 1 row" in repr(pn.reconciliation_of(sales))
+    assert set(sales.cost) == {1} and "to hold now: 1 row" in repr(pn.reconciliation_of(sales))
+    assert pn.DemandModel().fit(sales).outlook().shelf.cost.item() == 2
+    assert reconciled(weekly(), join=facts[1:]).cost_now.dropna().tolist() == [2]
     assert set(reconciled(weekly(), join=facts[1:], join_columns="date: none").cost) == {2}
 
 

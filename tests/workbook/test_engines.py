@@ -59,6 +59,7 @@ def test_a_small_group_learns_from_the_shop_that_sales_can_fade():
         {"date": np.tile(weeks, 20), "product": np.arange(20).repeat(50), "price": 4.5}
     ).assign(units=random.poisson(np.exp(levels.ravel())))
     fading = shop[:50].assign(units=[7, 11, 2, 5, 20, 3] + [0] * 5 + [9] + [0] * 38)
+    fading = pn.read_sales(fading).assign(availability="on sale")
     prior = pn.DemandModel().shop_prior(shop)
     alone, helped = (pn.DemandModel().fit(fading, each).outlook().base for each in (None, prior))
     assert helped.item() < alone.item() / 2
@@ -133,7 +134,7 @@ def test_a_slow_category_of_orders_has_the_weeks_of_the_shop(run, read, orders, 
 
 def test_a_group_with_only_returns_says_so(run, orders):
     orders.loc[orders.category == "Pots", "units"] = -1
-    assert "Its rows are returns" in run("demand", orders).failed["Pots"]
+    assert "returns and corrections: 14" in run("demand", orders).failed["Pots"]
 
 
 def test_a_small_group_knows_that_the_shop_has_bulk_prices(run, orders, tmp_path):
