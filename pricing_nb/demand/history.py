@@ -193,7 +193,7 @@ def history_of(sales: pd.DataFrame, drivers: Sequence[str] = ()) -> History:
                 f"The sales have {count:,} {what}, and one model takes {MOST[what]:,}. Fit one "
                 "for each department or region."
             )
-    if not is_settled(rows):
+    if not is_settled(rows) or "availability" not in rows:
         rows = settled(in_series(rows), notes)
     notes += notes_on(rows)
     rows = _sorted(rows)

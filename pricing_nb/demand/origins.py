@@ -63,7 +63,8 @@ class Course:
         history = history_from(sales, drivers)
         if not is_by_period(sales := as_frame(sales)):
             sales = read_sales(sales, drivers=drivers)
-        given = checked_rows(sales, history.drivers)
+        # What was gone or out of stock is judged again at each origin, without the later sales.
+        given = checked_rows(sales.drop(columns="availability", errors="ignore"), history.drivers)
         calendar, rows = history.calendar, history.rows.drop(columns=SETTLED, errors="ignore")
         if "regular_price" not in given or given.regular_price.isna().all():
             rows = rows.drop(columns="regular_price")

@@ -105,6 +105,7 @@ PUBLIC_SETS = [
             ("", ""),
         ),
     ),
+    Public("dunnhumby (The Complete Journey)", {"sales/till_lines.parquet": ("", "")}),
 ]
 
 

@@ -181,6 +181,20 @@ def test_one_message_lists_all_that_is_missing():
         pn.read_sales(lines)
 
 
+def test_a_basket_that_lists_nothing_is_set_aside_and_counted():
+    baskets = ["2× Wrap", "1 x Wrap, 1 x Bag", "(deleted)", None, *["1× Bag"] * 3]
+    table = {"Date": pd.date_range("2025-03-03", periods=7), "Order #": range(7), "Items sold": 1}
+    table |= {"Product(s)": baskets, "Net Sales": [12, 16, 5, 7, 10, 10, 10]}
+    sales = pn.read_sales(pd.DataFrame(table))
+    assert sales.price.tolist() == [10, 6] and parts(sales)["no date, product or quantity"] == 12
+
+
+def test_blank_columns_and_other_spellings_of_a_currency():
+    assert "store" not in pn.read_sales(orders(Currency=["usd", "USD."] * 56, Store=None))
+    with pytest.raises(pn.PricingError, match="names a product"):
+        pn.read_sales(orders(Lineitem_name=None, Lineitem_sku=None))
+
+
 def test_orders_without_a_number():
     assert pn.read_sales(orders(2, Name=None)).units.sum() == 28
 

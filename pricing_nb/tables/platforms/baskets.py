@@ -11,8 +11,12 @@ import pandas as pd
 
 from ..cells import TEXT
 
-# %% ../../../nbs/tables/platforms/baskets.ipynb #7df2045b
-_ITEM = r"(?s)(?:^|, *)(?P<units>-?\d+(?:\.\d+)?) ?× ?(?P<name>.*?)(?=, *-?[\d.]+ ?×|$)"
+# %% ../../../nbs/tables/platforms/baskets.ipynb #7c9ac313
+_TIMES = r"(?: ?× ?| ?x )"
+# The last choice keeps a basket that lists nothing, as a line without a product.
+_ITEM = (
+    rf"(?s)(?:^|, *)(?P<units>-?\d+(?:\.\d+)?){_TIMES}(?P<name>.*?)(?=, *-?[\d.]+{_TIMES}|$)|^.+"
+)
 _ROUNDS = 4
 
 
@@ -45,7 +49,7 @@ def _unravelled(items: pd.DataFrame) -> pd.Series:
 
 def split_baskets(orders: pd.DataFrame) -> pd.DataFrame:
     """One line an item, under its order's row label. `orders` has a `basket` and its `revenue`."""
-    found = orders.basket.reset_index(drop=True).str.extractall(_ITEM)
+    found = orders.basket.reset_index(drop=True).fillna("?").str.extractall(_ITEM)
     row = found.index.get_level_values(0)
     lines = orders.drop(columns="basket").take(row.to_numpy())
     items = pd.DataFrame(
@@ -53,7 +57,7 @@ def split_baskets(orders: pd.DataFrame) -> pd.DataFrame:
             "row": row,
             "date": lines.date.array,
             "name": found.name.array,
-            "units": found.units.astype(float).abs().array,
+            "units": found.units.astype(float).abs().fillna(1).array,
             "total": lines.revenue.abs().array,
             "coded": lines.code.notna().array if "code" in lines else False,
             "price": np.nan,

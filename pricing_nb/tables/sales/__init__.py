@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ...core.errors import PricingError, listed
 from ..catalogue import shop_of
@@ -19,13 +20,20 @@ from ..names import plain
 from ..platforms.descriptions import platform_of
 from ..platforms.roles import Columns, find_drivers, find_roles, require_roles
 from ..platforms.statuses import Statuses
-from ..reading import name_rows
+from ..reading import Reading, name_rows
 from .cells import marked_currency, typed_table, usual_spellings
 from .codes import promotions_at
 from .joins import joined, roles_of_sheets
 from .ledger import Ledger
 from .lines import typed_lines
-from .periods import KINDS, Periods, WholeShop, by_period, kind_of
+from pricing_nb.tables.sales.periods import (
+    KINDS,
+    Periods,
+    WholeShop,
+    by_period,
+    counted_lines,
+    kind_of,
+)
 from .products import charges
 from pricing_nb.tables.sales.reconciliation import (
     charges_of,  # noqa: F401
@@ -109,14 +117,21 @@ def read_sales(
     if kind == "periods":
         lines = _without_repeats(frame, lines, ledger, notes)
     last_day = lines.date.max()
-    periods = by_period(lines, kind, list(numbers), whole_shop or WholeShop(), ledger, notes)
+    # Only the headers are needed from here on, and the cells take more room than all else.
+    frame, shop = (
+        Reading.of(frame).attach(pd.DataFrame(columns=frame.columns)),
+        whole_shop or WholeShop(),
+    )
+    pa.default_memory_pool().release_unused()
+    lines, calendar = counted_lines(lines, kind, shop, ledger)
+    periods = by_period(lines, calendar, kind, list(numbers), shop, ledger, notes)
+    del lines
     if "week" in (header := plain(roles["date"])) and "end" in header and kind == "periods":
         periods.rows["date"] -= pd.Timedelta(days=6)
         notes.append("The dates ended their weeks, and now start them.")
     if unused := [label for label in frame.columns if label not in [*roles.values(), *extra]]:
         notes.append(f"Unused columns: {listed(unused, 12)}. Name any that drive sales in drivers.")
     record = record_of(frame, roles, ledger, notes)
-    del frame, lines  # the weeks of slow sellers take more room than their lines
 
     notes = record.facts["sales"]
     products = None if export is None else typed_table(export, shared)

@@ -12,62 +12,63 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .series import shifted
+from .series import cells_of, shifted, varies
 
 # %% ../../../nbs/tables/sales/buyers.ipynb #8f4620e1
 def standard_prices(lines: pd.DataFrame) -> tuple[Any, Any]:
     """For lines with a `series` and a `period`: each price without the part that depends on the
     order's size or the customer, and whether it was taken from other weeks."""
-    sold = pd.DataFrame(
-        {
-            "series": lines.series.array,
-            "price": lines.price.round(6).array,
-            "week": lines.period.array,
-            "day": lines.date.array,
-            "units": lines.units.array,
-            "buyer": lines.customer.fillna(_NAMELESS).array if "customer" in lines else _NAMELESS,
-            "guessed": np.asarray(lines.get("guessed", False)),
-        }
-    )
-    prices, series = sold.price.to_numpy(copy=True), sold.series.to_numpy()
-    sold["going"] = _is_going(lines["product"].cat.codes.to_numpy(int), sold)
-    by_series = sold.price.groupby(series)
-    sold = sold[(by_series.max() > by_series.min()).reindex(series).to_numpy()]
+    prices, series = lines.price.round(6).to_numpy(copy=True), lines.series.to_numpy()
+    cell = cells_of(series, lines.period.to_numpy())[0]
+    columns = {
+        "series": series,
+        "product": lines["product"].cat.codes.to_numpy(),
+        "price": prices.copy(),
+        "week": lines.period.to_numpy(np.int32),
+        "day": (lines.date - lines.date.min()).dt.days.to_numpy(np.int32),
+        "units": lines.units.to_numpy(),
+        "buyer": lines.customer.fillna(_NAMELESS).to_numpy(int)
+        if "customer" in lines
+        else _NAMELESS,
+        "mixed": varies(prices, cell),  # its week had several prices
+    }
+    sold = everyone = pd.DataFrame(columns, copy=False)
     special = np.zeros(len(prices), bool)
-    rules = [_guessed, _nameless_on_own_terms, _customers_on_own_terms, _one_offs]
-    for rule in rules if "customer" in lines else [_guessed, _one_offs]:
+
+    def guessed(_: pd.DataFrame) -> pd.Series:
+        return lines.get("guessed", pd.Series(special)).set_axis(everyone.index)
+
+    for rule in (guessed, _nameless_on_own_terms, _customers_on_own_terms, _one_offs):
         if (found := rule(sold)).any():
             # A product that nobody else bought keeps its prices.
-            found &= (~found).groupby(sold.series).transform("any")
+            found = found & (~found).groupby(sold.series).transform("any")
             special[sold.index[found]], sold = True, sold[~found]
-    if len(sold):
-        sold = sold.assign(price=_without_tiers(sold).mask(sold.going, sold.price))
-        prices[sold.index] = sold.price
+    if len(suspects := sold[_may_have_tiers(sold)]):
+        standard = _without_tiers(suspects)
+        changed = standard[standard != suspects.price]
+        changed = changed[~_is_going(everyone, changed.index)]
+        prices[changed.index], sold = (
+            changed,
+            sold.assign(price=changed.reindex(sold.index).fillna(sold.price)),
+        )
     if special.any():
         weekly = sold.groupby(["week", "series"], as_index=False).price.last()
-        wanted = pd.DataFrame({"series": series, "week": lines.period.array})[special]
-        wanted = wanted.sort_values("week")
+        wanted = everyone.loc[special, ["series", "week"]].sort_values("week")
         nearest = pd.merge_asof(wanted, weekly, on="week", by="series", direction="nearest")
         prices[wanted.index] = nearest.price
     return prices, special
 
 
-def _is_going(product: Any, sold: pd.DataFrame) -> Any:
-    """Whether nearly all the product's lines of that day or week, in any store, paid this."""
-    level = pd.factorize(product * 2000 + np.round(50 * np.log(sold.price.to_numpy())).astype(int))[
-        0
-    ]
-    day = (sold.day - sold.day.min()).dt.days.to_numpy()
-    going = np.zeros(len(sold), bool)
-    for time in (day, sold.week.to_numpy()):
-        cells = (pd.factorize(each * (time.max() + 1) + time)[0] for each in (level, product))
-        same, all_lines = (np.bincount(cell)[cell] for cell in cells)
+def _is_going(sold: pd.DataFrame, asked: pd.Index) -> Any:
+    """Whether nearly all the product's lines of that day or week, in any store, paid the same."""
+    going = np.zeros(len(asked), bool)
+    for time in ("day", "week") if len(asked) else ():
+        cell = sold["product"].astype(int) * (sold[time].max() + 1) + sold[time]
+        cell = cell[cell.isin(cell[asked])]
+        level = cell * 2000 + (50 * np.log(sold.price[cell.index])).round().astype(int)
+        same, all_lines = (each.groupby(each).transform("size")[asked] for each in (level, cell))
         going |= (same >= 3) & (same >= 0.8 * all_lines)
-    return going
-
-
-def _guessed(sold: pd.DataFrame) -> pd.Series:
-    return sold.guessed
+    return np.asarray(going)
 
 
 _NAMELESS = -1
@@ -75,6 +76,8 @@ _NAMELESS = -1
 
 def _nameless_on_own_terms(sold: pd.DataFrame) -> pd.Series:
     nameless = sold.buyer == _NAMELESS
+    if nameless.all() or not (nameless & sold.mixed).any():
+        return nameless & False
     guests, holders = (
         sold[rows].groupby(["series", "week"]).price.median() for rows in (nameless, ~nameless)
     )
@@ -84,24 +87,46 @@ def _nameless_on_own_terms(sold: pd.DataFrame) -> pd.Series:
 
 def _customers_on_own_terms(sold: pd.DataFrame) -> pd.Series:
     """Those who mostly pay another price than the one that most buyers paid that week."""
-    week = ["series", "week"]
-    buyers = sold.drop_duplicates([*week, "price", "buyer"]).groupby([*week, "price"]).size()
+    own, week = pd.Series(False, sold.index), ["series", "week"]
+    is_asked = sold.buyer.isin(sold.buyer[sold.mixed].unique()) & (sold.buyer != _NAMELESS)
+    if not is_asked.any():
+        return own
+    mixed = sold[sold.mixed]
+    buyers = mixed.drop_duplicates([*week, "price", "buyer"]).groupby([*week, "price"]).size()
     commonest = buyers[buyers > 1].sort_values(kind="stable").reset_index()
-    going = sold[week].merge(commonest.drop_duplicates(week, keep="last"), how="left").price
-    compared = sold.assign(going=going.to_numpy()).dropna(subset="going")
-    odd = compared.price != compared.going
+    going = mixed[week].merge(commonest.drop_duplicates(week, keep="last"), how="left").price
+    cell = cells_of(sold.series.to_numpy(), sold.week.to_numpy())[0]
+    common = sold.price.where(varies(sold.buyer.to_numpy(), cell))
+    common[sold.mixed] = going.to_numpy()
+    compared = sold[["buyer", "week"]].assign(odd=sold.price != common)[common.notna() & is_asked]
     # One visit proves nothing: it may have come the day before a sale.
-    visits = compared[odd].groupby("buyer").week.nunique()
-    own = (odd.groupby(compared.buyer).mean().reindex(visits.index) > 0.75) & (visits >= 2)
-    return sold.buyer.isin(own.index[own]) & (sold.buyer != _NAMELESS) & ~sold.going
+    visits = compared[compared.odd].groupby("buyer").week.nunique()
+    is_own = (compared.groupby("buyer").odd.mean().reindex(visits.index) > 0.75) & (visits >= 2)
+    theirs = sold.index[sold.buyer.isin(is_own.index[is_own])]
+    own[theirs] = ~_is_going(sold, theirs)
+    return own
 
 
 def _one_offs(sold: pd.DataFrame) -> pd.Series:
-    once = sold.groupby(["series", "price"]).week.transform("nunique") == 1
-    return once & (sold.price > 8 * sold.groupby("series").price.transform("median"))
+    far = sold[sold.price > 8 * sold.groupby("series").price.transform("min")]
+    usual = sold[sold.series.isin(far.series)].groupby("series").price.median()
+    once = far.groupby(["series", "price"]).week.transform("nunique") == 1
+    return (once & (far.price > 8 * far.series.map(usual))).reindex(sold.index, fill_value=False)
 
-# %% ../../../nbs/tables/sales/buyers.ipynb #ed546cd1
+# %% ../../../nbs/tables/sales/buyers.ipynb #a22ac256
 _MANY_LINES = 10
+
+
+def _may_have_tiers(sold: pd.DataFrame) -> Any:
+    """By line: whether its series has several prices and any of the three signs."""
+    series, price, units, buyer = (
+        sold[name].to_numpy() for name in ("series", "price", "units", "buyer")
+    )
+    signs = sold.mixed.to_numpy() | varies(units, series)
+    if (buyer != _NAMELESS).any():
+        level = pd.factorize(series * len(price) + pd.factorize(price)[0])[0]
+        signs |= (buyer != _NAMELESS) & ~varies(buyer, level) & (np.bincount(level)[level] > 1)
+    return varies(price, series) & (np.bincount(series, signs) > 0)[series]
 
 
 def _without_tiers(sold: pd.DataFrame) -> pd.Series:
@@ -122,13 +147,16 @@ def _without_tiers(sold: pd.DataFrame) -> pd.Series:
     bases = levels[levels["rank"] < 4]
     pairs = levels.merge(bases, on="series", suffixes=("", "_base")).query("rank_base < rank")
     pair = ["series", "price", "price_base"]
-    beside = _side_by_side(sold, seen.merge(pairs[pair]))
+    shared_weeks = seen[seen.duplicated(["series", "week"], keep=False)]
+    beside = _side_by_side(sold[sold.mixed], shared_weeks.merge(pairs[pair]))
     pairs = pairs.merge(beside.groupby(pair).size().rename("shared").reset_index(), how="left")
     steady = pairs.shared >= pairs.weeks.clip(upper=3).clip(lower=pairs.weeks / 2)
     large = (pairs.least > pairs.most_base) | (pairs.least >= (3 * pairs.usual_base).clip(lower=6))
     rare = pairs.lines <= 2 * pairs.weeks
     bulk = (pairs.price < pairs.price_base) & large & rare
     tiers = pairs.loc[bulk | steady | _for_some_customers(sold, pairs), [*pair, "rank_base"]]
+    sold, standard = sold[sold.series.isin(tiers.series)], sold.price.copy()
+    seen = seen[seen.series.isin(tiers.series)]
     base_weeks = seen.rename(columns={"price": "price_base"})
     # Of the prices that a tier belongs to, take the one that was charged nearest in time.
     options = seen[["series", "price", "week"]].assign(
@@ -154,10 +182,10 @@ def _without_tiers(sold: pd.DataFrame) -> pd.Series:
         .set_index(["series", "price", "week"])
         .price_base
     )
-    standard = sold.price
+    rows = sold[["series", "price", "week"]]
     for _ in range(3):  # a tier's price may be a tier itself
-        found = best.reindex(pd.MultiIndex.from_arrays([sold.series, standard, sold.week]))
-        standard = found.set_axis(sold.index).fillna(standard)
+        found = best.reindex(pd.MultiIndex.from_frame(rows)).set_axis(rows.index).dropna()
+        standard[found.index], rows = found, rows.loc[found.index].assign(price=found)
     return standard
 
 
@@ -184,6 +212,9 @@ def _side_by_side(sold: pd.DataFrame, spells: pd.DataFrame) -> pd.DataFrame:
 
 def _for_some_customers(sold: pd.DataFrame, pairs: pd.DataFrame) -> pd.Series:
     """Prices that one known customer alone paid, again and again, and never the common one."""
+    buyers = sold.groupby(["series", "price"]).buyer
+    is_one = (buyers.min() == buyers.max()) & (buyers.min() != _NAMELESS) & (buyers.size() > 1)
+    sold = sold[sold.series.isin(is_one.index[is_one].get_level_values("series"))]
     paid = sold[["series", "price", "buyer"]].drop_duplicates()
     alone = paid.drop_duplicates(["series", "price"], keep=False)
     loyal = alone[alone.buyer != _NAMELESS].merge(
@@ -205,9 +236,14 @@ class MixedPrices:
     depths: tuple[float, ...] = ()  # the common discounts
 
 
+def _in_time(lines: pd.DataFrame) -> Any:
+    day = (lines.date - lines.date.min()).dt.days.to_numpy()
+    return np.argsort(lines.series.to_numpy() * (day.max() + 1) + day, kind="stable")
+
+
 def mixed_prices(lines: pd.DataFrame, standard: Any) -> MixedPrices:
     # A line between two at one other price, all in a few days, was not part of a week's promotion.
-    order = np.lexsort((lines.date, lines.series))
+    order = _in_time(lines)
     series, price = lines.series.to_numpy()[order], lines.price.to_numpy()[order]
     day = (lines.date - lines.date.min()).dt.days.to_numpy()[order]
     before, after = (shifted(price, series, rows, np.nan) for rows in (1, -1))
@@ -233,7 +269,7 @@ _FEWEST_PAIRS = 8
 
 def weighed_lines(lines: pd.DataFrame) -> Any:
     """Whether each line is of a product whose lines of one week nearly never agree on a price."""
-    order = np.lexsort((lines.date, lines.series))
+    order = _in_time(lines)
     week = (lines.series * (lines.period.max() + 1) + lines.period).to_numpy()[order]
     price, product = lines.price.to_numpy()[order], lines["product"].cat.codes.to_numpy()[order]
     moves = np.abs(np.log(price / shifted(price, week, 1, np.nan)))

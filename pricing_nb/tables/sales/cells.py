@@ -45,7 +45,8 @@ def by_role(frame: pd.DataFrame, roles: Mapping[str, Any]) -> pd.DataFrame:
         if role in ("order", "customer"):
             columns[role] = _numbered(frame[label])
         elif role in _LABELS:
-            columns[role] = labels_in(frame[label], alike=role in ("store", "category", "offer"))
+            labels = labels_in(frame[label], role in ("store", "category", "offer", "currency"))
+            columns |= {role: labels} if len(labels.categories) else {}
         elif role == "basket":
             columns[role] = frame[label].astype(TEXT)
         elif role == "date" or (role == "delisted" and is_filled):

@@ -13,6 +13,7 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from .cells import relabelled
+from .series import starts_of
 
 # %% ../../../nbs/tables/sales/codes.ipynb #c28caf16
 _BREAK = 4  # more orders without the code than with it, which end a run
@@ -20,11 +21,24 @@ _FEWEST_USES = 3
 _FALSE_ALARMS = 0.01  # expected for each code, in the whole history
 
 
+def _orders_by(rows: pd.DataFrame, by: list[str]) -> pd.Series:
+    """The number of distinct orders for each combination of these whole numbers, in their order."""
+    shape = [rows[name].max() + 2 for name in by]
+    cell = np.ravel_multi_index(tuple(rows[name].to_numpy() + 1 for name in by), shape)
+    which, cells = pd.factorize(cell, sort=True)
+    span = rows.order.max() + 1
+    visits = np.sort(which * span + rows.order.to_numpy())
+    found, counts = np.unique(visits[starts_of(visits)] // span, return_counts=True)
+    places = np.unravel_index(cells[found], shape)
+    return pd.Series(counts, pd.MultiIndex.from_arrays([each - 1 for each in places], names=by))
+
+
 def _runs(rows: pd.DataFrame, is_whole_shop: bool) -> pd.DataFrame:
     """The `first` and `last` day of each run, for lines with a scope, offer, order and day."""
-    rows = rows[["scope", "offer", "order", "day"]]
-    orders = rows.drop_duplicates(["scope", "order", "day"]).groupby(["scope", "day"]).size()
-    uses = rows[rows.offer >= 0].drop_duplicates().groupby(["scope", "offer", "day"]).size()
+    orders, uses = (
+        _orders_by(rows, ["scope", "day"]),
+        _orders_by(rows[rows.offer >= 0], ["scope", "offer", "day"]),
+    )
     days = uses.rename("uses").reset_index()
     place = orders.index.get_indexer(pd.MultiIndex.from_frame(days[["scope", "day"]]))
     days["orders"], days["until"] = orders.to_numpy()[place], orders.cumsum().to_numpy()[place]
@@ -51,7 +65,7 @@ def _runs(rows: pd.DataFrame, is_whole_shop: bool) -> pd.DataFrame:
     all_orders = runs.scope.map(orders.groupby("scope").sum())
     usual = (runs.all_uses - inside.uses + 0.5) / (all_orders - inside.orders + 1)
     if not is_whole_shop:
-        whole = rows.drop_duplicates(["order", "day"]).groupby("day").size()
+        whole = _orders_by(rows, ["day"]).set_axis(np.unique(rows.day))
         usual = np.maximum(usual, _share_of_shop(runs, uses, whole))
     is_standing = is_whole_shop & (runs.uses > all_orders / 2)
     chance = bdtrc(runs.uses - 1, runs.orders.astype(int), usual.clip(upper=1).astype(float))
@@ -115,7 +129,7 @@ def open_promotions(lines: pd.DataFrame) -> tuple[pd.DataFrame, Promotions]:
     rows["depth"] = (1 - lines.price / ticket).fillna(0).clip(0, 1)
     rows["order"] = lines.get("order", np.nan)
     rows = rows.reset_index(drop=True)
-    rows["order"] = rows.order.fillna(-1 - rows.index.to_series())
+    rows["order"] = rows.order.add(len(rows)).fillna(rows.index.to_series()).astype(int)
     by_name, *by_depth = _offers(lines, rows.depth)
     parts = ["store", "category", "parent" if "parent" in lines else "product"]
     trials = [(offer, "") for offer in (by_name, *by_depth)]

@@ -98,11 +98,12 @@ def _facts(
     if "name" in facts and "product" not in facts:
         facts = facts.rename(columns={"name": "product"})
     values = [role for role in [*_VALUES, "price", "name", "parent"] if role in facts]
-    if "product" not in facts or not values:
+    if not {"product", "name"} & {*roles} or not values:
         raise PricingError(
             f"{name} needs a product column and one of: {listed(_VALUES, 9)}. Name them in "
             "join_columns."
         )
+    facts["product"] = facts.get("product", np.nan)
     keys = [key for key in ("product", "store", "currency") if key in facts and key in shelf]
     for key in keys:
         facts[key] = _as_ours(

@@ -24,21 +24,17 @@ class Ledger:
 
     def count(self, what: str, lines: pd.DataFrame, money: Any = None) -> None:
         """Enter these lines, with their `amount` unless `money` is given."""
-        amounts = pd.DataFrame({"rows": 1, "units": lines.units, "money": lines.amount})
-        self._enter(what, lines, amounts if money is None else amounts.assign(money=money))
+        for currency, rows in _by_currency(lines):
+            amounts = (lines.amount if money is None else money)[rows]
+            self.entries.append(
+                (what, currency, len(amounts), float(lines.units[rows].sum()), float(amounts.sum()))
+            )
 
     def adjust(self, what: str, lines: pd.DataFrame, money: pd.Series) -> None:
         """Enter a difference in money between lines that all stay."""
-        if abs(money.sum()) >= 0.005:
-            self._enter(what, lines, pd.DataFrame({"rows": 0, "units": 0.0, "money": money}))
-
-    def _enter(self, what: str, lines: pd.DataFrame, amounts: pd.DataFrame) -> None:
-        if "currency" in lines and len(lines.currency.cat.categories) > 1:
-            sums = amounts.groupby(lines.currency, observed=True).sum()
-        else:
-            sums = amounts.sum().to_frame("").T
-        for currency, rows, units, money in sums.itertuples():
-            self.entries.append((what, currency, int(rows), float(units), float(money)))
+        for currency, rows in _by_currency(lines):
+            if abs(total := float(money[rows].sum())) >= 0.005:
+                self.entries.append((what, currency, 0, 0, total))
 
     def without(self, lines: pd.DataFrame, reasons: dict[str, Any]) -> pd.DataFrame:
         """The lines to which none of the `reasons` applies. The others count under their first."""
@@ -49,6 +45,12 @@ class Ledger:
                 self.examples[why] = lines.index[unwanted][:3].tolist()
                 kept &= ~unwanted
         return lines if kept.all() else lines[kept]
+
+
+def _by_currency(lines: pd.DataFrame) -> list[tuple[str, Any]]:
+    if "currency" not in lines or len(lines.currency.cat.categories) < 2:
+        return [("", slice(None))]
+    return [(each, lines.currency == each) for each in lines.currency.dropna().unique()]
 
 # %% ../../../nbs/tables/sales/ledger.ipynb #91bbe979
 def no_sales(lines: pd.DataFrame, are_orders: bool) -> dict[str, Any]:

@@ -42,11 +42,11 @@ def typed_lines(
     if "order" in lines:
         lines = _filled_within_orders(lines)
     lines["verdict"] = _verdicts(frame, lines, platform, statuses)
-    if "basket" in lines:
+    if "basket" in lines and lines.basket.count():
         lines = split_baskets(lines)
         lines["name"] = labels_in(lines.name)
     lines = with_products(_with_markets(lines), platform)
-    if lines["product"].isna().all():
+    if "product" not in lines or lines["product"].isna().all():
         label = roles.get("product", roles.get("name", roles.get("basket")))
         raise PricingError(
             f"No row of {source_of(frame)} names a product. Fill in '{label}', or set columns to "
@@ -195,8 +195,6 @@ def _with_money(lines: pd.DataFrame) -> pd.DataFrame:
 
 # %% ../../../nbs/tables/sales/lines.ipynb #ed36748d
 def _with_markets(lines: pd.DataFrame) -> pd.DataFrame:
-    if "store" in lines and lines.store.isna().all():
-        lines = lines.drop(columns="store")
     if "store" in lines and lines.store.hasnans:
         labels = pd.Series([*lines.store.cat.categories, "(none)"])
         lines["store"] = relabelled(labels, lines.store.cat.codes.to_numpy() % len(labels))

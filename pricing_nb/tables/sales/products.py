@@ -83,7 +83,7 @@ def _identified(items: pd.DataFrame, platform: Platform) -> pd.DataFrame:
 def with_products(lines: pd.DataFrame, platform: Platform) -> pd.DataFrame:
     """With one `product` for each thing sold, and its `name` and `parent` if the lines tell."""
     given = [role for role in _NAMING if role in lines]
-    if given == ["product"]:
+    if given == ["product"] or not {"product", "name"} & {*given}:
         return lines
     item = lines.groupby(given, dropna=False, observed=True, sort=False).ngroup().to_numpy()
     spans = lines.date.groupby(item).agg(first="min", last="max", lines="size")

@@ -28,7 +28,8 @@ from .series import ends_of, keys_of, numbered
 def doubts_about(frame: pd.DataFrame, roles: Mapping[str, Any], lines: pd.DataFrame) -> list[str]:
     notes = []
     if "order" in roles and "superseded" not in lines and "basket" not in roles:
-        suspects = lines.duplicated(["order", "product", "units"], keep=False)
+        item = lines.order * (len(lines["product"].cat.categories) + 1) + lines["product"].cat.codes
+        suspects = item.fillna(-1).duplicated(keep=False)
         if copies := int(frame[suspects.to_numpy()].duplicated().sum()):
             notes.append(
                 f"Lines that repeat another exactly were counted: {copies:,}. If two exports "

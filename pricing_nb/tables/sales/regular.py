@@ -9,7 +9,14 @@ __all__ = ['HELD_DAYS', 'SMALLEST_DISCOUNT', 'periods_in', 'regular_prices', 'cl
 # %% ../../../nbs/tables/sales/regular.ipynb #5e78627d
 import numpy as np
 
-from .series import Array, filled, last_known, next_known, shifted
+from pricing_nb.tables.sales.series import (
+    Array,
+    filled,
+    last_known,
+    next_known,
+    shifted,
+    starts_of,
+)
 
 # %% ../../../nbs/tables/sales/regular.ipynb #60c2ffcd
 _SHORT_DAYS, _LONG_DAYS, HELD_DAYS = 42, 63, 28
@@ -35,7 +42,7 @@ def regular_prices(
 
 def closed(values: Array, series: Array, window: int, held: int) -> Array:
     """Positive `values` without their dips of under `window` rows, or at the ends under `held`."""
-    series = np.cumsum(np.diff(series, prepend=series[:1]) != 0)
+    series = starts_of(series).cumsum() - 1
     place = np.arange(len(values)) + (series + 1) * (window - 1)
     spaced = np.zeros(place.max(initial=0) + window)  # with room between one series and the next
     spaced[place] = values
@@ -59,6 +66,15 @@ def closed(values: Array, series: Array, window: int, held: int) -> Array:
 def regular_where_seen(price: Array, series: Array, days: float) -> Array:
     """Like `regular_prices`, for a `price` with blanks. They stay blank."""
     seen, regular = ~np.isnan(price), np.full(len(price), np.nan)
+    lowest, highest = np.full((2, series[-1] + 1), [[np.inf], [0]])
+    np.minimum.at(lowest, series[seen], price[seen])
+    np.maximum.at(highest, series[seen], price[seen])
+    if not (moves := (lowest < highest * (1 - SMALLEST_DISCOUNT))[series]).all():
+        regular = price.copy()
+        regular[moves] = (
+            regular_where_seen(price[moves], series[moves], days) if moves.any() else []
+        )
+        return regular
     if seen.all():
         return regular_prices(price, series, days)
     shortest = filled(price, np.maximum(last_known(price, series), next_known(price, series)))

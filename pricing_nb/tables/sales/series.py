@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Array', 'keys_of', 'numbered', 'starts_of', 'ends_of', 'shifted', 'last_known', 'next_known', 'filled', 'carried',
-           'differ', 'column_of', 'cells_of', 'median_by']
+           'differ', 'column_of', 'cells_of', 'median_by', 'varies']
 
 # %% ../../../nbs/tables/sales/series.ipynb #adec6205
 from collections.abc import Sequence
@@ -33,11 +33,13 @@ def numbered(table: pd.DataFrame, names: Sequence[str]) -> Array:
 
 def starts_of(series: Array) -> Array:
     """Whether each row is its series' first."""
-    return np.asarray(np.diff(series, prepend=-1) != 0)
+    starts = np.ones(len(series), bool)
+    np.not_equal(series[1:], series[:-1], out=starts[1:])
+    return starts
 
 
 def ends_of(series: Array) -> Array:
-    return np.asarray(np.diff(series, append=-1) != 0)
+    return starts_of(series[::-1])[::-1]
 
 
 def shifted(values: Array, series: Array, rows: int, fill: float) -> Array:
@@ -93,9 +95,20 @@ def median_by(group: Array, values: Array, count: int) -> Array:
     """For each of `count` groups, the middle of its known values: of two, the higher."""
     known = ~np.isnan(values)
     group, values = group[known], values[known]
-    sizes = np.bincount(group, minlength=count)
-    if sizes.max(initial=0) > 1:
-        values = values[np.lexsort((values, group))]
-    else:
-        values = values[np.argsort(group, kind="stable")]
-    return np.where(sizes > 0, np.append(values, np.nan)[sizes.cumsum() - (sizes + 1) // 2], np.nan)
+    middle = np.full(count, np.nan)
+    middle[group] = values
+    if (is_mixed := varies(values, group)).any():  # most groups need no sorting
+        group, values = group[is_mixed], values[is_mixed]
+        sizes = np.bincount(group, minlength=count)
+        places = sizes.cumsum() - (sizes + 1) // 2
+        middle[sizes > 0] = values[np.lexsort((values, group))][places[sizes > 0]]
+    return middle
+
+
+def varies(values: Array, group: Array) -> Array:
+    """By row: whether its group has more than one value. None may be blank."""
+    example = np.empty(group.max(initial=0) + 1, values.dtype)
+    example[group] = values
+    is_mixed = np.zeros(len(example), bool)
+    is_mixed[group[values != example[group]]] = True
+    return np.asarray(is_mixed[group])

@@ -89,7 +89,7 @@ _SCAFFOLDING = [
 
 
 def is_settled(table: pd.DataFrame) -> bool:
-    return {"price_from", "availability", "regular_price", "discount"} <= {*table.columns}
+    return {"price_from", "regular_price", "discount"} <= {*table.columns}
 
 
 def drivers_in(table: pd.DataFrame) -> list[str]:
@@ -104,7 +104,7 @@ def in_series(table: pd.DataFrame) -> pd.DataFrame:
     period = ((table.date - table.date.min()).dt.days / days).round().astype(int)
     table = table.assign(series=numbered(table, keys_of(table)), period=period)
     table = table.take(np.lexsort((table.period, table.series))).reset_index(drop=True)
-    if (table.units == 0).any() or (table.units == 1).mean() < _SLOW:
+    if is_settled(table) or (table.units == 0).any() or (table.units == 1).mean() < _SLOW:
         return table.assign(stated=table.price.notna() & table.get("stated", True))
     shelf = table[starts_of(table.series.to_numpy())].filter(LABELS[:6])
     store = numbered(shelf, ["store"] * ("store" in shelf))
