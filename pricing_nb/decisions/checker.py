@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from ..core.errors import PricingError
 from .profit import Terms, from_minor, to_minor
 from .rules import PRIORITY, Rules
+from ..demand.views import labelled, with_names
 
 # %% ../../nbs/decisions/checker.ipynb #b36bb4cf
 _Test = tuple[str, Any, str, Any, Any]
@@ -155,7 +156,7 @@ def _together(rows: pd.DataFrame, own: pd.DataFrame, rules: Rules) -> Iterator[_
         "not_above",
         price > sibling + hair,
         "it costs more than {}, at {:,.10g}",
-        own.not_above,
+        labelled(own.not_above, rows),
         sibling,
     )
 
@@ -176,7 +177,7 @@ def _together(rows: pd.DataFrame, own: pd.DataFrame, rules: Rules) -> Iterator[_
 def check_prices(
     shelf: pd.DataFrame, prices: ArrayLike, rules: Rules, only: Collection[str] | None = None
 ) -> pd.DataFrame:
-    """A line for each broken rule: row (a position), product, (store), rule, problem.
+    """A line for each broken rule: row (a position), product, (name), (store), rule, problem.
 
     shelf: product and current_price; and where known store, category, cost, competitor_price,
     weeks_since_change, and for the price level usual_price and units.
@@ -193,6 +194,7 @@ def check_prices(
     rows = rows.fillna({"usual_price": rows.current_price, "units": 1})
     for name in ("product", "store", "category"):
         rows[name] = list(map(str, shelf[name])) if name in shelf else ""
+    rows["name"] = shelf.get("name")
     rows["changed"] = ~((rows.price - rows.current_price).abs() < rules.minor_unit / 1000)
     own = rules.per_row(shelf)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -211,6 +213,8 @@ def check_prices(
                 for row in np.flatnonzero(broken)
             ]
     breaches = pd.DataFrame(found, columns=["row", "rule", "problem"]).astype({"row": int})
-    names = shelf.filter(["product", "store"]).iloc[breaches.row].reset_index(drop=True)
-    table = pd.concat([breaches.row, names, breaches[["rule", "problem"]]], axis=1)
+    names = with_names(shelf.filter(["product", "store"]).iloc[breaches.row], shelf)
+    table = pd.concat(
+        [breaches.row, names.reset_index(drop=True), breaches[["rule", "problem"]]], axis=1
+    )
     return table.sort_values("row", kind="stable", ignore_index=True)

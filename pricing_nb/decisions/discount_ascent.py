@@ -21,6 +21,7 @@ from .discount_limits import amount_of
 from .discount_plan import Calendar
 from .discount_search import Problem, repaired
 from ..demand.ridge import RidgeDemand, Volumes
+from ..demand.views import with_names
 from ..learning.categories import Array
 
 # %% ../../nbs/decisions/discount_ascent.ipynb #23d5c4ee
@@ -116,7 +117,9 @@ def ascend_discounts(
         "It counts no cost, and may lower profit." * (goal == "revenue"),
     ]
     return Ascent(
-        pd.DataFrame({"product": products[given], "discount": found.discounts[given]}),
+        with_names(
+            pd.DataFrame({"product": products[given], "discount": found.discounts[given]}), sales
+        ),
         notes=[" ".join(filter(None, notes))],
         formats={"discount": "{:.0%}".format},
         products=products,

@@ -7,6 +7,7 @@ __all__ = ['check_calendar']
 
 # %% ../../nbs/decisions/discount_checks.ipynb #76c46237
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from .discount_limits import Limits
 from .profit import Terms
 from .rules import Rules
 from ..demand.terms import is_promoted, offers_of
+from ..demand.views import labelled
 
 # %% ../../nbs/decisions/discount_checks.ipynb #9b5b1ca9
 _Breach = tuple[str, str]
@@ -102,12 +104,11 @@ def _advertised(lines: pd.DataFrame, past: pd.DataFrame) -> Iterator[_Breach]:
                 )
 
 # %% ../../nbs/decisions/discount_checks.ipynb #c3bad954
-def _amounts(lines: pd.DataFrame, weeks: int, limits: Limits, rules: Rules) -> Iterator[_Breach]:
+def _amounts(lines: pd.DataFrame, weeks: int, limits: Limits, terms: Terms) -> Iterator[_Breach]:
     given = ((lines.regular_price - lines.price) * lines.units).sum()
     if limits.budget is not None and given > limits.budget + _HAIR:
         yield "budget", f"{given:,.2f} is given away, and the budget is {limits.budget:,.2f}"
     if limits.min_profit is not None:
-        terms = Terms.of(lines, rules)
         profit = (terms.profit(lines.price) * lines.units + lines.funding - lines.fees).sum()
         profit -= (terms.profit(lines.regular_price) * lines.usual_units)[lines.week >= weeks].sum()
         if not profit >= limits.min_profit - _HAIR * max(abs(profit), 1):
@@ -135,20 +136,32 @@ def check_calendar(
     past = history.assign(week=(history.date - lines.date.min()).dt.days // 7)
     past = past[past.week >= -max(limits.min_gap, 5)].astype({"product": str})
     promoted = lines.dropna(subset="offer").astype({"start": int})
+    names = lines.drop_duplicates("product")
+
+    def named(table: pd.DataFrame) -> pd.DataFrame:
+        return table.assign(product=labelled(table["product"], names))
+
+    limits = replace(
+        limits,
+        rivals=[labelled(group, names) for group in limits.rivals],
+        fixed=named(limits.fixed),
+        stock=named(limits.stock),
+        deliveries=named(limits.deliveries),
+    )
     found = [
-        *_counts(promoted, limits),
-        *_gaps(promoted, past, limits.min_gap),
-        *_amounts(lines, weeks, limits, rules),
+        *_counts(named(promoted), limits),
+        *_gaps(named(promoted), named(past), limits.min_gap),
+        *_amounts(named(lines), weeks, limits, Terms.of(lines, rules)),
     ]
     if limits.lowest_30_days:
-        found += _advertised(lines, past)
+        found += _advertised(named(lines), named(past))
     net_cost = (promoted.cost - promoted.funded).clip(lower=rules.minor_unit)
     shelf = promoted.assign(current_price=promoted.regular_price, cost=net_cost)
     if len(shelf):
         prices = check_prices(shelf, promoted.price, rules, only=PROMOTION_RULES)
         found += zip(
             prices.rule,
-            "for " + prices["product"].astype(str) + ", " + prices.problem.astype(str),
+            "for " + named(prices)["product"].astype(str) + ", " + prices.problem.astype(str),
             strict=True,
         )
     return pd.DataFrame(found, columns=["limit", "problem"]).drop_duplicates(ignore_index=True)

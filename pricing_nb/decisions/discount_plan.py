@@ -27,6 +27,7 @@ from pricing_nb.decisions.discount_outcome import (
     spill_is_assumed,
 )
 from .offers import assumptions
+from ..demand.views import labelled, with_names
 from ..learning.categories import Array
 
 # %% ../../nbs/decisions/discount_plan.ipynb #44558a6e
@@ -52,12 +53,12 @@ class Calendar:
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row for each promoted product and week. Prices are the stores' mean."""
-        return _promoted(self.lines, self.ground)
+        return with_names(_promoted(self.lines, self.ground), self.ground.shelf)
 
     @cached_property
     def orders(self) -> pd.DataFrame:
         """By product and week: expected `units`, and `to_order` beyond stock and deliveries."""
-        return _orders(self)
+        return with_names(_orders(self), self.ground.shelf)
 
     @cached_property
     def breaches(self) -> pd.DataFrame:
@@ -75,7 +76,7 @@ class Calendar:
                 "To learn that, the model needs a category column."
             )
         untried = np.flatnonzero(is_untried(ground, self.outcome.cells).any(1))
-        if len(deep := ground.shelf["product"].iloc[untried].unique()):
+        if len(deep := labelled(ground.shelf["product"].iloc[untried].unique(), ground.shelf)):
             said.append(
                 f"Deeper than any past discount, so that the response is a guess: {listed(deep)}."
             )
@@ -116,7 +117,8 @@ def _lines(calendar: Calendar) -> pd.DataFrame:
     shelf = ground.shelf.rename(
         columns={"current_price": "regular_price", "discount_evidence": "response"}
     )
-    labels = shelf.filter(["product", "store", "category", "regular_price", "cost", "response"])
+    facts = ["product", "store", "category", "regular_price", "cost", "response"]
+    labels = with_names(shelf.filter(facts), shelf)
     columns = {
         "date": ground.outlook.dates.to_numpy(),
         "week": np.arange(weeks),

@@ -15,6 +15,7 @@ from ..core.money import Money
 from ..core.style import BLUE, GREY, ORANGE, figure, money_axis, short
 from .discount_plan import Calendar
 from .offers import Offer, read_offer
+from ..demand.views import labelled
 
 # %% ../../nbs/decisions/discount_plots.ipynb #17f53bb7
 _MOST_PRODUCTS = 40
@@ -64,7 +65,8 @@ def plot_calendar(calendar: Calendar, title: str = "The calendar") -> Any:
             axes.axvspan(each, each + 1, color=GREY, alpha=0.3, linewidth=0)
         ticks = np.arange(0, len(dates), -(-len(dates) // 13))
         axes.set_xticks(ticks + 0.5, [f"{date.day} {date:%b}" for date in dates[ticks]], size=8)
-        axes.set_yticks(np.arange(len(products)) + 0.5, list(map(short, products)), size=8)
+        names = [short(name) for name in labelled(products, table)]
+        axes.set_yticks(np.arange(len(products)) + 0.5, names, size=8)
         key = {
             "F: feature": any(offer.feature for offer in offers),
             "D: display": any(offer.display for offer in offers),

@@ -24,6 +24,7 @@ from .discount_limits import amount_of
 from .discount_plan import MEASURES, Calendar, own_calendar
 from .discount_search import Found, Problem, search
 from .profit import charges_note
+from ..demand.views import labelled
 from ..tables.write import write_table
 
 # %% ../../nbs/decisions/discount_result.ipynb #19c82a39
@@ -57,7 +58,7 @@ class DiscountPlan:
     def by_store(self) -> pd.DataFrame:
         """The promoted prices and units of each store."""
         lines = self.calendar.lines.dropna(subset="offer").astype({"offer": str})
-        names = ["date", "product", "store", "offer", "regular_price"]
+        names = ["date", "product", "name", "store", "offer", "regular_price"]
         names += [
             *["reference_price"] * self.calendar.ground.limits.lowest_30_days,
             "price",
@@ -156,7 +157,7 @@ class DiscountPlan:
         return write_table(self.table.round(places), path)
 
     def shown(self, rows: int = 20) -> Result:
-        names = ["date", "product", "offer", "regular_price", "reference_price", "price"]
+        names = ["date", "product", "name", "offer", "regular_price", "reference_price", "price"]
         table = self.table.filter([*names, "units", "usual_units", "markdown", "evidence"])
         table = table.rename(columns=lambda name: _HEADERS.get(name, name.replace("_", " ")))
         formats: dict[str, Any] = {
@@ -250,13 +251,13 @@ def _notes(plan: DiscountPlan) -> list[str]:
         if len(names := plan.table["product"][plan.table.evidence == evidence].unique()):
             notes.append(
                 f"These have too few past promotions of their own, and use {words}: "
-                f"{listed(names)}."
+                f"{listed(labelled(names, ground.shelf))}."
             )
     for reason, products in options.barred.items():
         remedy = " To allow that, set extrapolate." * ("seen" in reason or "past" in reason)
         notes.append(
             f"Offers were left out for {counted(len(products), 'product')} because {reason}: "
-            f"{listed(products, 3)}.{remedy}"
+            f"{listed(labelled(products, ground.shelf), 3)}.{remedy}"
         )
     if ground.shelf.cost_is_guessed.any():
         notes.append(

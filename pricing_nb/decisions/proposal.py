@@ -24,6 +24,7 @@ from .reasons import RULE_WORDS, reason
 from .response import estimates
 from .rules import Rules
 from .standing import findings
+from ..demand.views import with_names
 from ..tables.sources import Source
 
 # %% ../../nbs/decisions/proposal.ipynb #7ac5aa96
@@ -75,9 +76,8 @@ def _table(case: Case, decided: pd.DataFrame, estimated: pd.DataFrame) -> pd.Dat
     rows["reason"] = [reason(row, case.goal, case.money) for row in rows.itertuples()]
     stake = (rows.revenue_change if case.goal == "revenue" else rows.profit_change).abs()
     order = np.lexsort([-rows.revenue, rows.action != "test", -stake.fillna(0), change == 0])
-    has_names = "name" in shelf and (shelf["name"] != shelf["product"].astype(str)).any()
-    columns = [_COLUMNS[0], *["name"] * bool(has_names), *_COLUMNS[1:]]
-    return case.named(rows.iloc[order][columns]).reset_index(drop=True)
+    table = with_names(rows.iloc[order].filter(_COLUMNS), shelf)
+    return case.named(table).reset_index(drop=True)
 
 
 _COLUMNS = [
@@ -117,9 +117,7 @@ class Proposal(Result):
 
     def view(self, rows: pd.DataFrame, *columns: str, title: str = "", notes: Any = ()) -> Result:
         """Some columns of some rows, under plain headers."""
-        if "name" in self.table and "name" not in rows:
-            rows = rows.merge(self.table[["product", "name"]].drop_duplicates(), how="left")
-        return view_of(self.case, rows, columns, title, notes)
+        return view_of(self.case, with_names(rows, self.table), columns, title, notes)
 
     def _brief(self) -> Result:
         gain = "revenue_change" if self.goal == "revenue" else "profit_change"

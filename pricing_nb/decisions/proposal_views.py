@@ -18,6 +18,7 @@ from .case import Case
 from .checker import check_prices
 from .profit import Floats, charges_note
 from .standing import match_competitor
+from ..demand.views import labelled
 
 _SUSPICIOUS = 0.15  # half as much again as the best that real trials report
 
@@ -165,10 +166,10 @@ def comparison_of(case: Case, price: Floats, totals: dict[str, float]) -> Result
 
 def plot_changes(case: Case, rows: pd.DataFrame) -> Any:
     measure = "revenue" if case.goal == "revenue" else "profit"
-    names = rows.filter(["name" if "name" in rows else "product", "store"]).to_numpy()
+    names = rows.assign(product=labelled(rows["product"], rows)).filter(["product", "store"])
     labels = [
         f"{' in '.join(short(part) for part in name)}  {change:+.0%}"
-        for name, change in zip(names, rows.change, strict=True)
+        for name, change in zip(names.to_numpy(), rows.change, strict=True)
     ]
     with figure(6.5, 1.2 + 0.26 * len(rows)) as axes:
         places = np.arange(len(rows))

@@ -16,6 +16,7 @@ from ..core.errors import PricingError, counted, listed
 from .checker import check_prices
 from .profit import Floats
 from .rules import Rules
+from ..demand.views import labelled
 from ..tables.columns import find_column, require_number, unreadable_cells
 from ..tables.names import matching
 from ..tables.read import read_table
@@ -115,6 +116,7 @@ def read_review(
     changed = price != today
     breaches = check_prices(shelf, price, rules)
     may_break, refused = [dict(each) for each in decided.may_break], []
+    names = labelled(shelf["product"], shelf)
     before = set(
         check_prices(shelf, today, rules)[["row", "rule"]].itertuples(index=False, name=None)
     )
@@ -122,13 +124,13 @@ def read_review(
         nearer = min(today[row], proposed[row]) <= price[row] <= max(today[row], proposed[row])
         declined = (row, rule) in before and not changed[row]
         if not declined and not (rule in may_break[row] and (nearer or rule == "endings")):
-            refused.append(f"{shelf['product'][row]} ({rule}: {problem})")
+            refused.append(f"{names[row]} ({rule}: {problem})")
         if own[row] or rule not in may_break[row]:
             may_break[row][rule] = ""
     wild = (price > 2 * np.maximum(today, proposed)) | (price < np.minimum(today, proposed) / 2)
     for row in np.flatnonzero(wild & (price > 0) & rules.per_row(shelf).max_change.isna()):
         refused.append(
-            f"{shelf['product'][row]} (from {today[row]:g} to {price[row]:g} needs a max_change "
+            f"{names[row]} (from {today[row]:g} to {price[row]:g} needs a max_change "
             "that allows it)"
         )
     if refused:

@@ -23,6 +23,7 @@ from .rules import Rules
 from .trial_statistics import FEWEST_GROUPS
 from .trial_totals import is_weekly, rows_in
 from ..demand.history import ALL_PRODUCTS
+from ..demand.views import with_names
 from ..tables.cells import TEXT
 from ..tables.sales.regular import regular_prices
 from ..tables.sales.series import keys_of
@@ -41,7 +42,7 @@ def shelf_in(sales: pd.DataFrame) -> pd.DataFrame:
     )
     inferred = pd.Series(regular_prices(recent.price.to_numpy(float), series, days))
     recent["regular_price"] = recent.get("regular_price", inferred).fillna(inferred)
-    known = recent.filter([*keys, "category", "regular_price", "cost", "competitor_price"])
+    known = recent.filter([*keys, "name", "category", "regular_price", "cost", "competitor_price"])
     shelf: pd.DataFrame = known.groupby(keys, as_index=False, observed=True).last()
     return shelf.rename(columns={"regular_price": "current_price"})
 
@@ -63,7 +64,7 @@ def _stepped(shelf: pd.DataFrame, step: float, rules: Rules) -> pd.Series:
 def with_plan(shelf: pd.DataFrame, prices: Any, step: float, rules: Rules) -> pd.DataFrame:
     """The shelf with a `planned_price`, and the charges on a sale."""
     shelf = shelf[shelf.current_price > 0].reset_index(drop=True)
-    shelf = shelf.filter(["product", "store", "category", *FOR_THE_CHECKER])
+    shelf = with_names(shelf.filter(["product", "store", "category", *FOR_THE_CHECKER]), shelf)
     shelf = shelf.astype({name: TEXT for name in ("product", "store", "category") if name in shelf})
     if prices is None:
         planned = _stepped(shelf, step, rules)

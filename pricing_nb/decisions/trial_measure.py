@@ -6,6 +6,7 @@
 __all__ = ['EARLY_LEVEL', 'measure_trial']
 
 # %% ../../nbs/decisions/trial_measure.ipynb #f3ac1b27
+from copy import copy
 from os import PathLike, fspath
 from typing import Any
 
@@ -14,7 +15,7 @@ import pandas as pd
 
 from ..core.errors import PricingError
 from ..core.money import Money
-from .trial import HELD, NEW, Trial, logged_trial
+from .trial import HELD, NEW, SHOWN, Trial, logged_trial
 from .trial_groups import is_changed
 from .trial_result import TITLES, TrialResult, in_words, signed
 from .trial_statistics import Array, compare_arms
@@ -27,7 +28,7 @@ from pricing_nb.decisions.trial_totals import (
     usual,
     week_numbers,
 )
-from ..tables.sales.series import keys_of
+from ..demand.views import names_in, with_names
 
 # %% ../../nbs/decisions/trial_measure.ipynb #6959a995
 def _sightings(sales: pd.DataFrame, trial: Trial) -> pd.DataFrame:
@@ -68,9 +69,7 @@ def _live(sightings: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     seen = sightings.groupby(level=0).agg(
         new=("new", "sum"), old=("old", "sum"), seen=("seen", "median")
     )
-    live = table.loc[is_changed(table), [*keys_of(table), "arm", "current_price", "price"]].join(
-        seen
-    )
+    live = table[is_changed(table)].filter(SHOWN).join(seen)
     new, old = live.pop("new").astype(float), live.pop("old").astype(float)
     share = new / (new + old).clip(lower=1)
     wrong = np.where(live.arm == NEW, "still at the old price", "changed by mistake")
@@ -159,6 +158,9 @@ def measure_trial(
             "measure_trial needs the result of design_trial, or the decision log, and then the "
             "sales."
         )
+    if "name" not in trial.table and names_in(sales):  # it was planned from sales without any
+        trial = copy(trial)
+        trial.table = with_names(trial.table, sales)
     plan, totals = trial.plan, totals_of(sales, trial.table, trial.start)
     if totals.start < 4:
         raise PricingError(

@@ -22,7 +22,7 @@ from pricing_nb.decisions.trial_totals import (
     rows_in,
     week_numbers,
 )
-from ..tables.sales.series import keys_of
+from ..demand.views import labelled
 
 # %% ../../nbs/decisions/trial_result.ipynb #76b54882
 def signed(change: float) -> str:
@@ -56,7 +56,9 @@ class TrialResult(Result):
         )
         rows = table[is_changed(table) & (table.arm == arm)]
         price = rows.planned_price if arm == HELD else rows.current_price
-        return rows[keys_of(table)].assign(current_price=rows.price, price=price)
+        return rows.filter(["product", "name", "store"]).assign(
+            current_price=rows.price, price=price
+        )
 
     def plot(self) -> Any:
         """Both arms week by week, and the gap between them, before and during the trial."""
@@ -178,8 +180,9 @@ def _cautions(result: TrialResult, sales: pd.DataFrame, later: int) -> list[str]
             "weeks count from then."
         )
     if len(astray := live[~live.status.isin(["as planned", "no sales"])]):
+        names = labelled(astray["product"].unique(), live)
         notes.append(
-            f"Not priced as planned: {listed(astray['product'].unique())}. They count in the arm "
+            f"Not priced as planned: {listed(names)}. They count in the arm "
             "that they were drawn for, which makes an effect look smaller."
         )
     if later > 0:

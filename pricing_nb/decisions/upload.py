@@ -25,6 +25,7 @@ from pricing_nb.decisions.upload_checks import (
     one_store,
     rule_notes,
 )
+from ..demand.views import names_in
 from ..tables.cells import TEXT
 from ..tables.sources import Source
 from pricing_nb.tables.uploads import (
@@ -105,6 +106,8 @@ def checked_upload(table: pd.DataFrame, export: Export, rules: Rules, vat: str |
     changes = shelf.loc[moving, ["product", "price", "sent", "note"]].merge(
         rows[["product", "row", "name", "list_price"]], how="left"
     )
+    known = changes["product"].map(names_in(table)).astype(TEXT)  # for those that the export lacks
+    changes["name"] = changes["name"].astype(TEXT).fillna(known)
     prices = changes[changes.sent].astype({"row": int}).set_index("row").price
     changes["note"] = (
         changes.note + " " + changes.row.map(cautions(export, prices)).astype(TEXT).fillna("")

@@ -122,7 +122,7 @@ def on_the_shelf(
         )
         .assign(list_prices=rows.groupby("product").list_price.nunique(dropna=False))
     )
-    wanted = ["product", "category", "price", *FOR_THE_CHECKER]
+    wanted = ["product", "name", "category", "price", *FOR_THE_CHECKER]
     shelf = shelf.reindex(columns=wanted).join(facts, on="product")
     start = shelf.list_price.where(shelf.list_prices > 0, shelf.current_price)
     # A list price that the sales did not show was set since, as far as a cool-down can tell.

@@ -24,6 +24,7 @@ from .scenario import Scenario
 from .what_if_discount import DiscountMoves
 from .what_if_price import PriceMoves
 from .what_if_view import Sliders
+from ..demand.views import labelled
 
 # %% ../../nbs/decisions/what_if.ipynb #dc7c8060
 class WhatIf:
@@ -36,6 +37,7 @@ class WhatIf:
         self._prices = lru_cache(8)(self._price_moves)
         self._discounts = lru_cache(8)(self._discount_moves)
         self.products, self.minor_unit = sorted(map(str, self._rows)), case.rules.minor_unit
+        self.labels = dict(zip(self.products, labelled(self.products, case.shelf), strict=True))
         revenue = (case.shelf.units * case.shelf.current_price).groupby(case.shelf["product"]).sum()
         self.first: tuple[str, str | None] = str(revenue.idxmax()), None
 
@@ -77,7 +79,8 @@ class WhatIf:
         own, market = np.asarray(self._rows[product]), self._case.shelf.market.to_numpy()
         own = own if store is None else own[self._stores[own] == store]
         rows = np.flatnonzero(np.isin(market, market[own]))
-        return f"{product} in {store}" if store else product, rows, np.isin(rows, own)
+        name = self.labels[product]
+        return f"{name} in {store}" if store else name, rows, np.isin(rows, own)
 
     def _price_moves(self, product: str, store: str | None) -> PriceMoves:
         case, (name, rows, own) = self._case, self._place(product, store)

@@ -35,7 +35,8 @@ class Sliders:
         self.what, self._is_setting = what, False
         self.scenario: Scenario | None = None
         wide = {"width": "100%", "max_width": "600px", "margin": "2px 0"}
-        self.product = w.Dropdown(options=what.products, value=product, description="Product")
+        products = sorted((label, code) for code, label in what.labels.items())
+        self.product = w.Dropdown(options=products, value=product, description="Product")
         self.store = w.Dropdown(description="Store")
         self.kind = w.ToggleButtons(options=[PRICE, DISCOUNT])
         self.price = w.FloatSlider(layout=wide)

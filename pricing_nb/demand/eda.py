@@ -17,6 +17,7 @@ from ..core.results import Result
 from ..core.style import BLUE, GREY, ORANGE, figure, short
 from .learned import Learned
 from .terms import DIPS, worn
+from .views import labelled
 
 
 def whole_percent(change: float) -> str:
@@ -43,7 +44,7 @@ def plot_history(learned: Learned, products: list[Any]) -> Any:
         for (above, below), product in zip(panels.T, products, strict=True):
             own = rows[rows["product"] == product].groupby("date")
             above.plot(own.units.sum(), linewidth=1)
-            above.set(title=short(product, 26), ylim=(0, None))
+            above.set(title=short(labelled([product], rows)[0], 26), ylim=(0, None))
             below.plot(own.price.mean(), color=ORANGE, linewidth=1, drawstyle="steps-mid")
             below.plot(own.regular_price.mean(), color="#333", linewidth=1, drawstyle="steps-mid")
             _date_axis(below)

@@ -16,11 +16,12 @@ import pandas as pd
 
 from ..core.errors import counted, listed
 from ..core.results import Result, say
+from ..core.style import short
 from ..demand import eda
 from ..demand.backtest import OURS, Backtest
 from ..demand.eda import whole_percent
 from ..demand.terms import along_curve
-from ..demand.views import plot_elasticities
+from ..demand.views import labelled, names_in, plot_elasticities
 from ..tables.reading import source_of
 from .datasets import origin_of
 from .demand_study import DemandStudy
@@ -78,7 +79,7 @@ def _whose(some: pd.DataFrame, table: pd.DataFrame) -> str:
 def _doubts(study: DemandStudy) -> Iterator[str]:
     table = study.elasticities
     if table.rising.any():
-        rising = listed(table["product"][table.rising])
+        rising = listed(labelled(table["product"][table.rising], table))
         yield f"Sales did not fall as the price rose for {rising}. Set no price by that."
     if study.demand.learned_.history.floating.mean() > 0.25:
         yield (
@@ -155,7 +156,7 @@ def sensitivity(study: DemandStudy) -> Section:
     change = _if_dearer(study).map(whole_percent)
     shown = pd.DataFrame(
         {
-            "product": table["product"],
+            **table.filter(["product", "name"]).to_dict("series"),
             "units if 10% dearer": [
                 f"{usual} ({low}\xa0to\xa0{high})" for usual, low, high in change.to_numpy()
             ],
@@ -220,7 +221,11 @@ def the_backtest(study: DemandStudy) -> Section:
     yield test.plot()
     yield _readable(test)
     yield test.plot_forecasts()
-    yield test.plot_curves()
+    drawn, history = test.plot_curves(), study.demand.history_
+    if names_in(history):
+        (name,) = labelled(test.curves()["product"][:1], history)
+        drawn.figure.suptitle(f"{short(name, 45)}: demand by each method", weight="bold")
+    yield drawn
 
 
 def further_tests(study: DemandStudy) -> Section:

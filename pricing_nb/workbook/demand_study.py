@@ -22,7 +22,7 @@ from ..demand.history import Calendar
 from ..demand.memory import PriceMemory, price_memory
 from ..demand.model import DemandModel
 from ..demand.origins import require_count
-from ..demand.views import Curve
+from ..demand.views import Curve, with_names
 from ..learning.intervals import check_level
 from ..tables.frames import after
 from ..tables.names import entries_in
@@ -93,6 +93,7 @@ class DemandStudy(SalesStudy):
             )
             plan = pd.DataFrame({"date": outlook.dates}).merge(shelf, how="cross")
         forecast = self.demand.forecast(plan, self.settings.level)
+        plan = plan if "name" in plan else with_names(plan, self.demand.history_)
         return after(plan.drop(columns="units", errors="ignore"), forecast)
 
     @property

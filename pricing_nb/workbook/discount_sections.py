@@ -54,7 +54,7 @@ def what_to_order(study: DiscountStudy) -> Section:
     yield plot_orders(plan.calendar)
     promoted = plan.orders.merge(plan.table[["product", "date"]])
     largest = promoted.iloc[np.argsort(promoted.usual_units - promoted.units)]
-    table = largest[["date", "product", "to_order", "units", "usual_units"]]
+    table = largest.filter(["date", "product", "name", "to_order", "units", "usual_units"])
     notes = [
         "orders.csv has every product and week. An order covers the expected sales, less any "
         "stock and deliveries that were given, and holds no safety stock.",

@@ -21,6 +21,7 @@ from ..decisions.caution import BEYOND_SEEN, CAUTIOUS_STEP
 from ..decisions.reasons import RULE_WORDS
 from ..decisions.trial import HELD
 from ..decisions.trial_groups import is_changed
+from ..demand.views import labelled
 from .datasets import origin_of
 from .reprice_study import RepriceStudy
 from .upload_study import upload_section
@@ -42,7 +43,7 @@ def headline(study: RepriceStudy) -> list[str]:
         waiting = table["product"][(table.arm == HELD) & is_changed(table)]
         found = study.proposal.findings.table
         thin = found["product"][found["margin now"].lt(0) | found.finding.str.contains("floor")]
-        if names := sorted(set(waiting) & set(map(str, thin))):
+        if names := labelled(sorted(set(waiting) & set(map(str, thin))), table):
             lines.append(f"Held back at a loss or under the least margin: {listed(names)}.")
     return [*lines, *(study.upload.notes[:1] if study.upload else [])]
 
@@ -207,10 +208,11 @@ def the_evidence(study: RepriceStudy) -> Iterator[Any]:
 
 def the_rules(study: RepriceStudy) -> Iterator[Any]:
     rules = study.rules
+    products = zip(labelled(rules.products, study.sales), rules.products.values(), strict=True)
     scopes = (
         {"The shop": rules}
         | {f"Category {name}": own for name, own in rules.categories.items()}
-        | {f"Product {name}": own for name, own in rules.products.items()}
+        | {f"Product {name}": own for name, own in products}
     )
     lines = [(scope, own.in_words() or "none") for scope, own in scopes.items()]
     note = (

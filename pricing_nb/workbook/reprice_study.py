@@ -19,7 +19,7 @@ from ..decisions.repricing import GOALS, reprice
 from ..decisions.review import OtherRunError
 from ..decisions.rule_files import rules_from_settings
 from ..decisions.rules import Rules
-from ..decisions.trial import Trial, on_trial
+from ..decisions.trial import SHOWN, Trial, on_trial
 from ..decisions.trial_design import design_trial
 from ..decisions.upload import Upload
 from ..demand.model import DemandModel
@@ -116,10 +116,7 @@ def save_study(study: RepriceStudy, headline: list[str]) -> None:
         upload.save(out)
     trial = study.trial if given.trial and isinstance(study.trial, Trial) else None
     if trial:
-        write_table(
-            trial.table.filter(["product", "store", "arm", "current_price", "price"]),
-            out / "trial.csv",
-        )
+        write_table(trial.table.filter(SHOWN), out / "trial.csv")
     scores = {
         "actions": proposal.table.action.value_counts(),
         "estimates": pd.Series(proposal.totals),

@@ -18,6 +18,7 @@ from ..core.style import BLUE, figure
 from ..decisions.trial import HELD, NEW
 from ..decisions.trial_groups import GROUPS_BY, is_changed
 from ..decisions.trial_result import TrialResult, signed
+from ..demand.views import labelled
 from .datasets import origin_of
 from .trial_study import TrialStudy
 from .upload_study import upload_section
@@ -112,9 +113,9 @@ def went_live(study: TrialStudy) -> Iterator[Any]:
     astray = result.live[~result.live.status.isin(["as planned", "no sales"])]
     if len(astray):
         names = {"price": "planned", "seen": "seen in the sales"}
-        shown = astray.filter(["product", "store", "price", "seen", "status"]).rename(columns=names)
+        shown = astray.filter(["product", "name", "store", "price", "seen", "status"])
         yield Result(
-            shown,
+            shown.rename(columns=names),
             notes=["All of them are in live.csv."],
             formats=dict.fromkeys(names.values(), study.money),
             rows=10,
@@ -147,6 +148,7 @@ def the_plan(study: TrialStudy) -> Iterator[Any]:
     trial, plan = study.trial, study.trial.plan
     table, drawn = trial.table, {"store": "store", "product": "product"}.get(plan.by, "category")
     held, unchanged = table[table.arm == HELD], int((~is_changed(table)).sum())
+    held = held.assign(product=labelled(held["product"], study.sales))
     names = held.get(drawn, held["product"])
     if plan.by == "category in store":
         names = names + " in " + held.store

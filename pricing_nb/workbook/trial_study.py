@@ -18,7 +18,7 @@ from ..decisions.price_list import price_list
 from ..decisions.repricing import reprice
 from ..decisions.rule_files import rules_from_settings
 from ..decisions.rules import Rules
-from ..decisions.trial import Trial, end_trial, logged_trial
+from ..decisions.trial import SHOWN, Trial, end_trial, logged_trial
 from ..decisions.trial_design import design_trial
 from ..decisions.trial_measure import measure_trial
 from ..decisions.trial_result import TrialResult
@@ -113,7 +113,7 @@ class TrialStudy(UploadStudy):
             prices = prices[prices.store == given.store]
         if prices.empty or not (self.result or given.start):
             return None
-        costs = self.trial.table.filter(["product", "store", "category", "cost"])
+        costs = self.trial.table.filter(["product", "name", "store", "category", "cost"])
         prices = prices.filter(["product", "store", "current_price", "price"]).merge(costs)
         return self.upload_of(prices, rules_from_settings(vars(given)))
 
@@ -123,9 +123,7 @@ def save_study(study: TrialStudy, headline: list[str]) -> None:
     if not study.settings.out:
         return
     out, trial, result = Path(study.settings.out), study.trial, study.result
-    tables = {
-        "trial.csv": trial.table.filter(["product", "store", "arm", "current_price", "price"])
-    }
+    tables = {"trial.csv": (result.trial if result else trial).table.filter(SHOWN)}
     scores = asdict(trial.plan) | {"power": trial.power}
     del scores["lengths"]
     if result:

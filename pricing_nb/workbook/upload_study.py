@@ -17,6 +17,7 @@ from ..core.results import Result
 from ..decisions.rules import Rules
 from ..decisions.upload import Upload, prepare_upload
 from ..decisions.upload_checks import VAT
+from ..demand.views import with_names
 from ..tables.log import append_decisions
 from ..tables.uploads import Export, read_export
 from .datasets import SIMULATED, read_source
@@ -58,7 +59,7 @@ def upload_section(upload: Upload | None) -> Iterator[Result]:
     if upload:
         kept = ["A copy of these files stays in the folder 'uploads', beside the log."]
         noted = upload.table[upload.table.note != ""]
-        table = noted[["product", "list_price", "price", "sent", "note"]]
+        table = with_names(noted[["product", "list_price", "price", "sent", "note"]], noted)
         yield Result(
             table.rename(columns={"list_price": "list price"}),
             upload.title,
