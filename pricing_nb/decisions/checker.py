@@ -180,7 +180,7 @@ def check_prices(
     """A line for each broken rule: row (a position), product, (name), (store), rule, problem.
 
     shelf: product and current_price; and where known store, category, cost, competitor_price,
-    weeks_since_change, and for the price level usual_price and units.
+    standing_discount, weeks_since_change, and for the price level usual_price and units.
     only: the rules to check, such as `PROMOTION_RULES`.
     """
     new = np.asarray(prices, dtype=float)

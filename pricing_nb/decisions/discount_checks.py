@@ -16,7 +16,7 @@ import pandas as pd
 from ..core.errors import listed
 from .checker import PROMOTION_RULES, check_prices
 from .discount_limits import Limits
-from .profit import Terms
+from .profit import Terms, as_listed
 from .rules import Rules
 from ..demand.terms import is_promoted, offers_of
 from ..demand.views import labelled
@@ -105,7 +105,7 @@ def _advertised(lines: pd.DataFrame, past: pd.DataFrame) -> Iterator[_Breach]:
 
 # %% ../../nbs/decisions/discount_checks.ipynb #c3bad954
 def _amounts(lines: pd.DataFrame, weeks: int, limits: Limits, terms: Terms) -> Iterator[_Breach]:
-    given = ((lines.regular_price - lines.price) * lines.units).sum()
+    given = (terms.paid(lines.regular_price - lines.price) * lines.units).sum()
     if limits.budget is not None and given > limits.budget + _HAIR:
         yield "budget", f"{given:,.2f} is given away, and the budget is {limits.budget:,.2f}"
     if limits.min_profit is not None:
@@ -154,7 +154,7 @@ def check_calendar(
         *_amounts(named(lines), weeks, limits, Terms.of(lines, rules)),
     ]
     if limits.lowest_30_days:
-        found += _advertised(named(lines), named(past))
+        found += _advertised(named(lines), named(past).assign(price=as_listed(past)))
     net_cost = (promoted.cost - promoted.funded).clip(lower=rules.minor_unit)
     shelf = promoted.assign(current_price=promoted.regular_price, cost=net_cost)
     if len(shelf):

@@ -17,7 +17,7 @@ import pandas as pd
 
 from .discount_limits import Limits
 from .offers import Offer, response_to
-from .profit import Terms, from_minor, to_minor
+from .profit import Terms, as_listed, from_minor, to_minor
 from .rules import Rules
 from ..demand.outlook import Outlook
 from ..demand.terms import is_promoted, offers_of
@@ -31,8 +31,8 @@ class Cells:
 
     on: Array
     reference: Array  # the price that the offer is measured from
-    price: Array  # of a unit, after all that is given away
-    markdown: Array  # the regular price less that
+    price: Array  # of a unit, after the offer and before any standing discount
+    markdown: Array  # how much less the buyer pays than at the regular price
     funded: Array  # by the supplier, a unit
     lump: Array  # by the supplier, for the week
     fees: Array  # for running it, and for feature and display
@@ -191,7 +191,7 @@ class Ground:
             on,
             before,
             price,
-            self.regular - price,
+            self.terms.paid(self.regular - price),
             paid[0],
             paid[1] / stores,
             at["fees"] / stores,
@@ -242,6 +242,7 @@ def _references(ground: Ground) -> Array:
         keys = [name for name in ("product", "store") if name in ground.shelf]
         for week, date in enumerate(dates[:WEEKS_IN_30_DAYS]):
             recent = history[history.date + pd.Timedelta(days=6) >= date - pd.Timedelta(days=30)]
+            recent = recent.assign(price=as_listed(recent))
             seen = ground.shelf.join(recent.groupby(keys).price.min(), on=keys).price
             lowest[:, week] = np.fmin(lowest[:, week], seen.to_numpy(float))
     return lowest

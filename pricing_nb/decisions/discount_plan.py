@@ -118,7 +118,7 @@ def _lines(calendar: Calendar) -> pd.DataFrame:
         columns={"current_price": "regular_price", "discount_evidence": "response"}
     )
     facts = ["product", "store", "category", "regular_price", "cost", "response"]
-    labels = with_names(shelf.filter(facts), shelf)
+    labels = with_names(shelf.filter([*facts, "standing_discount"]), shelf)
     columns = {
         "date": ground.outlook.dates.to_numpy(),
         "week": np.arange(weeks),

@@ -20,7 +20,7 @@ from .discount_outcome import Ground, with_substitutes
 from .discount_plan import Calendar, require_fees
 from .discount_search import Problem
 from .offers import Offer, read_offer
-from .profit import Terms
+from .profit import Terms, as_listed
 from .rules import Rules
 from ..demand.outlook import Outlook
 from ..learning.categories import Array
@@ -44,7 +44,7 @@ def with_costs(shelf: pd.DataFrame, rules: Rules, margin: float | None) -> pd.Da
 # %% ../../nbs/decisions/discount_problem.ipynb #e5d52508
 def in_whole_money(rules: Rules, history: pd.DataFrame) -> Rules:
     """The rules with a minor unit of 1, if they leave it at the cent and the prices have none."""
-    prices = history.price.dropna()
+    prices = as_listed(history).dropna()
     # A week's mean of two prices need not be whole.
     is_whole = prices.median() >= 100 and (prices % 1 == 0).mean() >= 0.8
     is_open = rules.minor_unit == Rules().minor_unit and not rules.uses("endings")

@@ -23,7 +23,7 @@ from . import discount_plots
 from .discount_limits import amount_of
 from .discount_plan import MEASURES, Calendar, own_calendar
 from .discount_search import Found, Problem, search
-from .profit import charges_note
+from .profit import charges_note, standing_note
 from ..demand.views import labelled
 from ..tables.write import write_table
 
@@ -243,7 +243,11 @@ def _headline(plan: DiscountPlan) -> list[str]:
 
 def _notes(plan: DiscountPlan) -> list[str]:
     options, found, ground = plan.problem.options, plan.found, plan.calendar.ground
-    outlook, notes = ground.outlook, [charges_note(ground.rules)] * (plan.measure == "profit")
+    outlook, shelf = ground.outlook, ground.shelf
+    charges = (
+        charges_note(ground.rules, shelf) if plan.measure == "profit" else standing_note(shelf)
+    )
+    notes = [charges] * bool(charges)
     for evidence, words in [
         ("pooled", "the pooled response of their category"),
         ("assumed", "an assumed response"),
@@ -251,13 +255,13 @@ def _notes(plan: DiscountPlan) -> list[str]:
         if len(names := plan.table["product"][plan.table.evidence == evidence].unique()):
             notes.append(
                 f"These have too few past promotions of their own, and use {words}: "
-                f"{listed(labelled(names, ground.shelf))}."
+                f"{listed(labelled(names, shelf))}."
             )
     for reason, products in options.barred.items():
         remedy = " To allow that, set extrapolate." * ("seen" in reason or "past" in reason)
         notes.append(
             f"Offers were left out for {counted(len(products), 'product')} because {reason}: "
-            f"{listed(labelled(products, ground.shelf), 3)}.{remedy}"
+            f"{listed(labelled(products, shelf), 3)}.{remedy}"
         )
     if ground.shelf.cost_is_guessed.any():
         notes.append(

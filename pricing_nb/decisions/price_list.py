@@ -26,13 +26,14 @@ from ..tables.sales.series import keys_of
 FOR_THE_CHECKER = [
     "current_price",
     "cost",
+    "standing_discount",
     "competitor_price",
     "weeks_since_change",
     "usual_price",
     "units",
     "gave_way",
 ]
-_NUMBERS = ["price", "current_price", "test_price", "cost", "competitor_price"]
+_NUMBERS = ["price", "current_price", "test_price", "cost", "standing_discount", "competitor_price"]
 
 
 def price_list(prices: Any) -> pd.DataFrame:

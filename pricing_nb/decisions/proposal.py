@@ -86,6 +86,7 @@ _COLUMNS = [
     *("evidence", "elasticity", "chance", "units", "new_units", "units_change", "units_low"),
     *("units_high", "break_even", "revenue", "revenue_change", "profit", "profit_change"),
     *("profit_low", "profit_high", "from_others", "weeks_since_change", "usual_price"),
+    "standing_discount",
 ]
 
 # %% ../../nbs/decisions/proposal.ipynb #f8e63396

@@ -16,7 +16,7 @@ from ..core.results import Result
 from ..core.style import BLUE, ORANGE, figure, money_axis, short
 from .case import Case
 from .checker import check_prices
-from .profit import Floats, charges_note
+from .profit import Floats, charges_note, standing_note
 from .standing import match_competitor
 from ..demand.views import labelled
 
@@ -77,13 +77,17 @@ def headline_of(case: Case, table: pd.DataFrame, totals: dict[str, float]) -> li
         held = " All prices are held: add costs, or ask for revenue with no rule on margins." * (
             not table.change.any()
         )
-        return [*lines, f"No product has a cost, so profit is unknown.{held}"]
+        return [
+            *lines,
+            f"No product has a cost, so profit is unknown.{held}",
+            standing_note(case.shelf),
+        ]
     if costless := int(table.cost.isna().sum()):
         lines.append(
             f"The cost is missing for {counted(costless, 'price')}: held, and left out of the "
             "profit."
         )
-    return [*lines, charges_note(case.rules)]
+    return [*lines, charges_note(case.rules, case.shelf)]
 
 # %% ../../nbs/decisions/proposal_views.ipynb #0f0ee1c2
 _HEADERS = {

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .profit import Floats, Terms, from_minor, to_minor
+from .profit import Floats, Terms, as_listed, from_minor, to_minor
 from .rules import Rules
 from ..tables.sales.series import keys_of
 
@@ -63,7 +63,7 @@ def at_list_prices(history: pd.DataFrame, outlook: Any, prices: Mapping[Any, flo
     by_name = {str(product): price for product, price in prices.items()}
     shelf, row = outlook.shelf, _rows_of(history, outlook.shelf)
     stated = shelf["product"].map(str).map(by_name).to_numpy(float)
-    paid = (row >= 0) & (history.units > 0) & np.isclose(history.price, stated[row], rtol=1e-3)
+    paid = (row >= 0) & (history.units > 0) & np.isclose(as_listed(history), stated[row], rtol=1e-3)
     today = np.where(np.isin(np.arange(len(shelf)), row[paid]), stated, shelf.current_price)
     return outlook.at(today)
 

@@ -124,7 +124,7 @@ def design_trial(
         yardstick,
         effect,
         lengths,
-        charges_note(rules),
+        charges_note(rules, shelf),
     )
     # The date is mixed in, or the same stores would be held back in every trial.
     (treated,) = draw(blocks, holdback, np.random.default_rng([seed, start.toordinal()]))

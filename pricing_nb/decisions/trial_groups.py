@@ -18,10 +18,10 @@ from ..core.errors import PricingError, listed, unknown_name
 from .checker import check_prices
 from .endings import Ladder
 from .price_list import FOR_THE_CHECKER, price_list
-from .profit import Terms, from_minor, to_minor
+from .profit import Terms, as_listed, from_minor, to_minor
 from .rules import Rules
 from .trial_statistics import FEWEST_GROUPS
-from .trial_totals import is_weekly, rows_in
+from .trial_totals import CHARGE_COLUMNS, is_weekly, rows_in
 from ..demand.history import ALL_PRODUCTS
 from ..demand.views import with_names
 from ..tables.cells import TEXT
@@ -40,9 +40,10 @@ def shelf_in(sales: pd.DataFrame) -> pd.DataFrame:
         recent.groupby(keys, observed=True, dropna=False).ngroup().to_numpy(),
         7 if is_weekly(sales.date) else 1,
     )
-    inferred = pd.Series(regular_prices(recent.price.to_numpy(float), series, days))
+    inferred = pd.Series(regular_prices(as_listed(recent).to_numpy(float), series, days))
     recent["regular_price"] = recent.get("regular_price", inferred).fillna(inferred)
-    known = recent.filter([*keys, "name", "category", "regular_price", "cost", "competitor_price"])
+    facts = ["name", "category", "regular_price", "standing_discount", "cost", "competitor_price"]
+    known = recent.filter([*keys, *facts])
     shelf: pd.DataFrame = known.groupby(keys, as_index=False, observed=True).last()
     return shelf.rename(columns={"regular_price": "current_price"})
 
@@ -84,8 +85,9 @@ def with_plan(shelf: pd.DataFrame, prices: Any, step: float, rules: Rules) -> pd
         for name in given.filter(FOR_THE_CHECKER):
             shelf[name] = given[name].where(given[name].notna(), shelf.get(name, np.nan))
         planned = given.get("test_price", given.price).fillna(given.price)
-    terms = Terms.of(shelf, rules)
-    return shelf.assign(planned_price=planned.fillna(shelf.current_price), **vars(terms))
+    terms = vars(Terms.of(shelf, rules))
+    charges = {name: terms[name] for name in ("cost", *CHARGE_COLUMNS)}
+    return shelf.assign(planned_price=planned.fillna(shelf.current_price), **charges)
 
 
 def is_changed(shelf: pd.DataFrame) -> pd.Series:

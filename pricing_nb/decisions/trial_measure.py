@@ -15,6 +15,7 @@ import pandas as pd
 
 from ..core.errors import PricingError
 from ..core.money import Money
+from .profit import standing_of
 from .trial import HELD, NEW, SHOWN, Trial, logged_trial
 from .trial_groups import is_changed
 from .trial_result import TITLES, TrialResult, in_words, signed
@@ -29,22 +30,20 @@ from pricing_nb.decisions.trial_totals import (
     week_numbers,
 )
 from ..demand.views import names_in, with_names
+from ..tables.sales.shelf import PriceFrom
 
 # %% ../../nbs/decisions/trial_measure.ipynb #6959a995
 def _sightings(sales: pd.DataFrame, trial: Trial) -> pd.DataFrame:
-    """Each sale since the start of a product with a planned change, and which price it shows."""
+    """Each price seen since the start for a product with a planned change, and which it is."""
     table, row = trial.table, rows_in(trial.table, sales)
     week = week_numbers(sales.date, trial.start).to_numpy(float)
-    kept = (
-        (row >= 0)
-        & (week >= 0)
-        & (sales.units > 0).to_numpy(bool)
-        & is_changed(table).to_numpy()[row]
-    )
+    is_seen = (sales.units > 0) | (sales.get("price_from", "") == PriceFrom.STATED)
+    kept = (row >= 0) & (week >= 0) & is_seen.to_numpy(bool) & is_changed(table).to_numpy()[row]
     sold, own = sales[kept], table.iloc[row[kept]]
-    price = sold.get("regular_price", sold.price).fillna(sold.price).to_numpy(float)
+    listed = sold.price / (1 - standing_of(own))
+    price = sold.get("regular_price", listed).fillna(listed).to_numpy(float)
     step = own.planned_price - own.current_price
-    way, paid = ((each - own.current_price) / step for each in (price, sold.price.to_numpy(float)))
+    way, paid = ((each - own.current_price) / step for each in (price, listed.to_numpy(float)))
     # A recent cut may be on record as a promotion, and is live all the same.
     new = ((way - 1).abs() < 0.5) | ((paid - 1).abs() < 0.5)
     return pd.DataFrame(
@@ -53,7 +52,7 @@ def _sightings(sales: pd.DataFrame, trial: Trial) -> pd.DataFrame:
             "arm": own.arm,
             "seen": price,
             "new": new,
-            "old": ~new & (way.abs() <= 0.5),
+            "old": ~new & ((way.abs() <= 0.5) | (paid.abs() <= 0.5)),
         }
     )
 

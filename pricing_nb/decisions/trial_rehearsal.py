@@ -6,7 +6,7 @@
 __all__ = ['POWER', 'LENGTHS', 'Rehearsal', 'expected_effects', 'best_length']
 
 # %% ../../nbs/decisions/trial_rehearsal.ipynb #087716d0
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from pricing_nb.decisions.trial_totals import (
     YARDSTICKS,
     Totals,
     rows_in,
+    terms_in,
     usual,
 )
 
@@ -88,7 +89,7 @@ def expected_effects(outlook: Any, shelf: pd.DataFrame, goal: str) -> tuple[Arra
     price = today.copy()
     price[rows] *= (shelf.planned_price / shelf.current_price).to_numpy()
     own = Response.of(outlook, today, Terms.of(outlook.shelf, Rules())).own(price)
-    terms = Terms(*(shelf[each.name].to_numpy(float) for each in fields(Terms)))
+    terms = terms_in(shelf)
 
     def by_group(units: Array, paid: pd.Series) -> Array:
         one = 1 if goal == "units" else getattr(terms, goal)(paid)

@@ -19,7 +19,7 @@ from .discount_limits import amount_of
 from .discount_outcome import Ground, outcome_of
 from .discount_plan import Calendar
 from .offers import Offer
-from .profit import charges_note
+from .profit import charges_note, standing_note, standing_of
 from pricing_nb.decisions.scenario import (
     ALL,
     LATER,
@@ -122,6 +122,7 @@ class DiscountMoves:
                 self.shelf.discount_evidence == "pooled"
             ).any(),
             charges_note(ground.rules): is_costed,
+            standing_note(self.shelf): standing_of(self.shelf).any(),
             "Products with no cost are valued at the usual margin of the others.": is_costed
             and ground.shelf.cost_is_guessed.any(),
             "Profit is unknown without a cost.": not is_costed,

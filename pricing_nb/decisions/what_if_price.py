@@ -16,7 +16,7 @@ from ..core.errors import PricingError
 from .allowed import Array
 from .case import Case
 from .discount_limits import amount_of
-from .profit import Floats, charges_note
+from .profit import Floats, charges_note, standing_note, standing_of
 from .response import Response
 from .scenario import ALL, OWN, REST, Scenario, Sweep, parts_of, that_apply
 
@@ -114,6 +114,7 @@ class PriceMoves:
                 self.shelf.evidence == "pooled"
             ).any(),
             charges_note(case.rules): is_costed,
+            standing_note(self.shelf): standing_of(self.shelf).any(),
             "Products with no cost are left out of the profit.": is_costed
             and np.isnan(self.response.terms.cost).any(),
             "Profit is unknown without a cost.": not is_costed,

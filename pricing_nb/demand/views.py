@@ -111,7 +111,7 @@ class Curve(Result):
         table = self.table
         amounts: dict[str, Any] = {
             "units": 1.0,
-            "revenue": table.price,
+            "revenue": table.revenue / table.units,
             "profit": table.profit / table.units,
         }
         amounts = {name: each for name, each in amounts.items() if table[name].notna().all()}
@@ -196,7 +196,8 @@ def curve_of(
     reach, units = norm.ppf((1 + level) / 2) * own.elasticity_sd, by_store(0)
     ends = np.sort([by_store(change).sum(1) for change in (-reach, 0, reach)], 0)
     table = pd.DataFrame({"price": price, "units": units.sum(1), "low": ends[0], "high": ends[2]})
-    table["revenue"] = table.price * table.units
+    standing = shelf.reindex(columns=["standing_discount"]).standing_discount.fillna(0)
+    table["revenue"] = table.price * (units @ (1 - standing.to_numpy()))
     table["profit"] = table.revenue - units @ shelf.cost.to_numpy()
     table["seen"] = table.price.between(lowest, highest)
 
@@ -216,6 +217,7 @@ def curve_of(
             "Profit is price less cost, before VAT and fees, and leaves out sales that move to "
             "or from other products."
         ),
+        *["Revenue and profit are after the standing discount."] * bool(standing.any()),
     ]
     formats: dict[str, Any] = dict.fromkeys(["price", "revenue", "profit"], money) | dict.fromkeys(
         ["units", "low", "high"], "{:,.1f}".format

@@ -177,7 +177,7 @@ def sensitivity(study: DemandStudy) -> Section:
 
 def curves(study: DemandStudy) -> Section:
     yield from (curve.plot() for curve in study.curves)
-    notes = dict.fromkeys(curve.notes[1] for curve in study.curves)
+    notes = dict.fromkeys(note for curve in study.curves for note in curve.notes[1:])
     yield say(*notes or ["No product has the evidence for a curve."])
 
 

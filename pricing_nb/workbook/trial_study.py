@@ -21,7 +21,7 @@ from ..decisions.rules import Rules
 from ..decisions.trial import SHOWN, Trial, end_trial, logged_trial
 from ..decisions.trial_design import design_trial
 from ..decisions.trial_measure import measure_trial
-from ..decisions.trial_result import TrialResult
+from ..decisions.trial_result import FOR_UPLOADS, TrialResult
 from ..decisions.trial_totals import rows_in
 from ..decisions.upload import Upload
 from ..demand.model import DemandModel
@@ -113,7 +113,9 @@ class TrialStudy(UploadStudy):
             prices = prices[prices.store == given.store]
         if prices.empty or not (self.result or given.start):
             return None
-        costs = self.trial.table.filter(["product", "name", "store", "category", "cost"])
+        costs = self.trial.table.filter(
+            ["product", "name", "store", "category", "cost", *FOR_UPLOADS]
+        )
         prices = prices.filter(["product", "store", "current_price", "price"]).merge(costs)
         return self.upload_of(prices, rules_from_settings(vars(given)))
 
