@@ -15,6 +15,7 @@ import pandas as pd
 
 from ..core.errors import PricingError
 from ..core.money import Money
+from .markets import Market
 from .profit import Terms
 from .response import Response
 from .rules import Rules
@@ -54,14 +55,18 @@ def case_of(
         raise PricingError("This needs a demand model. Make one with pn.DemandModel().fit(sales).")
     if not isinstance(rules, Rules):
         raise PricingError("rules must be a pn.Rules. Read a sheet of them with pn.read_rules.")
-    outlook = demand.outlook(periods, drivers)
+    market = Market.of(demand.history_, currency)
+    history, outlook = (
+        market.rows(demand.history_),
+        market.outlook(demand.outlook(periods, drivers)),
+    )
     if list_prices is not None:
-        outlook = at_list_prices(demand.history_, outlook, list_prices)
+        outlook = at_list_prices(history, outlook, list_prices)
     rules.require_known(demand.history_)
-    rules = rules.for_prices(outlook.shelf.current_price, currency)
-    shelf = standing(demand.history_, outlook, rules.minor_unit)
+    rules = rules.for_prices(outlook.shelf.current_price, market.money.currency)
+    shelf = standing(history, outlook, rules.minor_unit)
     response = Response.of(outlook, shelf.current_price.to_numpy(), Terms.of(shelf, rules))
-    return Case(shelf, rules, goal, response, Money(currency), _period(demand.history_.date))
+    return Case(shelf, rules, goal, response, market.money, _period(demand.history_.date))
 
 
 def _period(dates: pd.Series) -> str:

@@ -20,6 +20,7 @@ from ..core.style import figure
 from .discount_limits import amount_of
 from .discount_plan import Calendar
 from .discount_search import Problem, repaired
+from .markets import Market
 from ..demand.ridge import RidgeDemand, Volumes
 from ..demand.views import with_names
 from ..learning.categories import Array
@@ -100,6 +101,8 @@ def ascend_discounts(
         raise unknown_name("goal", goal, ["revenue", "profit"])
     if not (amount_of("step", step) > 0 and 0 < amount_of("deepest", deepest) < 1):
         raise PricingError("step must be above 0, and deepest between 0 and 1.")
+    market = Market.of(sales)
+    sales = market.rows(sales)
     most, climbs = amount_of("most", most, whole=True), {}
     for penalty in alpha * 10.0 ** np.arange(8):
         week = RidgeDemand(alpha=penalty).fit(sales).coming()
@@ -114,6 +117,7 @@ def ascend_discounts(
         f"The ascent on {goal} ended after {len(found.path) - 1:,} steps: {found.ending}.",
         f"It diverged until the penalty was raised to {penalty:,g}, which understates the response."
         * (len(climbs) > 1),
+        f"It is only for the market in {market.currency}." * bool(market.currencies[1:]),
         "It counts no cost, and may lower profit." * (goal == "revenue"),
     ]
     return Ascent(

@@ -19,6 +19,7 @@ from .discount_options import options_of
 from .discount_outcome import Ground, with_substitutes
 from .discount_plan import Calendar, require_fees
 from .discount_search import Problem
+from .markets import Market
 from .offers import Offer, read_offer
 from .profit import Terms, as_listed
 from .rules import Rules
@@ -116,10 +117,13 @@ def problem_of(
     fees: dict[str, float] | None = None,
     drivers: pd.DataFrame | None = None,
     extrapolate: bool = False,
+    currency: str = "",
 ) -> Problem:
     """`given` are the limits, and the rest is as for `plan_discounts`."""
     outlook, weeks = _outlook(demand, weeks, drivers), int(weeks)
-    rules = in_whole_money(rules or Rules(), demand.history_)
+    market = Market.of(demand.history_, currency)
+    history, outlook = market.rows(demand.history_), market.outlook(outlook)
+    rules = in_whole_money(rules or Rules(), history)
     rules.require_known(demand.history_)
     shelf, free = with_costs(outlook.shelf, rules, margin), _menu(depths, offers, weeks)
     limits = read_limits(given, Names(shelf, outlook.dates[:weeks]))
@@ -146,7 +150,7 @@ def problem_of(
             f"{products:,} products in {len(shelf):,} rows × {weeks} weeks × {len(free)} offers "
             "is too large. Plan fewer weeks or offers, or a few categories at a time."
         )
-    ground = Ground(outlook, shelf, demand.history_, weeks, menu, rules, limits, fees or {})
+    ground = Ground(outlook, shelf, history, weeks, menu, rules, limits, fees or {})
     places = [
         ground.products.get_indexer(pd.Index(runs["product"])),
         runs.start,

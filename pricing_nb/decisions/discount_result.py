@@ -23,6 +23,7 @@ from . import discount_plots
 from .discount_limits import amount_of
 from .discount_plan import MEASURES, Calendar, own_calendar
 from .discount_search import Found, Problem, search
+from .markets import market_note
 from .profit import charges_note, standing_note
 from ..demand.views import labelled
 from ..tables.write import write_table
@@ -111,7 +112,7 @@ class DiscountPlan:
 
     @cached_property
     def headline(self) -> list[str]:
-        return _headline(self)
+        return list(filter(None, [*_headline(self), market_note(self.calendar.ground.shelf)]))
 
     @property
     def assumed(self) -> list[str]:

@@ -15,12 +15,12 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import PricingError, listed, unknown_name
-from ..core.money import Money
 from .discount_limits import amount_of
 from .discount_plan import MEASURES, Calendar
 from .discount_problem import problem_of
 from .discount_result import LUCK, DiscountPlan
 from .discount_search import Found, Problem, search
+from .markets import Market
 from .rules import Rules
 
 # %% ../../nbs/decisions/discounts.ipynb #c399e30b
@@ -59,6 +59,7 @@ def plan_discounts(
     caution: standard errors to take off each promotion's gain before choosing. With 0, the plan
         is the best by the model alone.
     time_limit: seconds, after which the best plan so far is returned.
+    currency: the market to plan, where the sales have several; or a sign, where they have none.
 
     The limits, of which only min_gap is set by default:
     budget: the most to give away. min_profit: the least profit over the plan.
@@ -93,9 +94,11 @@ def plan_discounts(
         },
         drivers=drivers,
         extrapolate=extrapolate,
+        currency=currency,
     )
     problem = replace(problem, caution=amount_of("caution", caution))
-    return DiscountPlan(problem, best_for(problem, ends), Money(currency), time_limit)
+    money = Market.of(demand.history_, currency).money
+    return DiscountPlan(problem, best_for(problem, ends), money, time_limit)
 
 # %% ../../nbs/decisions/discounts.ipynb #d6bfaf63
 def best_for(problem: Problem, ends: float) -> Found:

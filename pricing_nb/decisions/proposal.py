@@ -76,7 +76,8 @@ def _table(case: Case, decided: pd.DataFrame, estimated: pd.DataFrame) -> pd.Dat
     rows["reason"] = [reason(row, case.goal, case.money) for row in rows.itertuples()]
     stake = (rows.revenue_change if case.goal == "revenue" else rows.profit_change).abs()
     order = np.lexsort([-rows.revenue, rows.action != "test", -stake.fillna(0), change == 0])
-    table = with_names(rows.iloc[order].filter(_COLUMNS), shelf)
+    columns = [*_COLUMNS, *["currency", "currencies"] * ("currencies" in shelf)]
+    table = with_names(rows.iloc[order].filter(columns), shelf)
     return case.named(table).reset_index(drop=True)
 
 

@@ -16,6 +16,7 @@ from ..core.results import Result
 from ..core.style import BLUE, ORANGE, figure, money_axis, short
 from .case import Case
 from .checker import check_prices
+from .markets import market_note
 from .profit import Floats, charges_note, standing_note
 from .standing import match_competitor
 from ..demand.views import labelled
@@ -31,12 +32,12 @@ def headline_of(case: Case, table: pd.DataFrame, totals: dict[str, float]) -> li
     done = ", ".join(
         f"{name} {counts[name]:,}" for name in ("raise", "lower", "test", "hold") if name in counts
     )
-    lines = [f"Of {counted(len(table), 'price')}: {done}."]
+    lines = [f"Of {counted(len(table), 'price')}: {done}.", market_note(case.shelf)]
 
     def share(name: str) -> float:
         return totals[f"{name}_change"] / abs(totals[name]) if totals[name] else np.nan
 
-    if table.change.any():
+    if table.change.any() and np.isfinite(totals[case.goal]):
         shown = money if case.goal != "units" else "{:,.0f}".format
         mean, low, high = (shown(totals[f"{case.goal}_{end}"]) for end in ("change", "low", "high"))
         others = [

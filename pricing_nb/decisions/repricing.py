@@ -45,6 +45,7 @@ def reprice(
     confidence: how probable a move's gain must be, from 0.5.
     periods, drivers: how far to look ahead, and the drivers' values then, as for `demand.outlook`.
     list_prices: {product: price} in the shop today, where the sales have no regular price.
+    currency: the market to price, where the sales have several; or a sign, where they have none.
     """
     if goal not in GOALS:
         raise unknown_name("goal", goal, GOALS)

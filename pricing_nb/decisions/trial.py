@@ -16,6 +16,7 @@ from ..core.errors import PricingError, counted, listed, unknown_name
 from ..core.money import Money
 from ..core.results import Result
 from ..core.style import ORANGE, figure
+from .markets import currency_in, market_note
 from .rules import Rules
 from .trial_groups import GROUPS_BY, is_changed
 from .trial_rehearsal import POWER
@@ -53,7 +54,9 @@ class Trial(Result):
         self.lengths = pd.DataFrame(plan.lengths)
         planned = next(each for each in plan.lengths if each["weeks"] == plan.weeks)
         self.power, self.detectable = planned["power"], planned["detectable"]
-        formats = dict.fromkeys(["current_price", "planned_price", "price"], Money())
+        formats = dict.fromkeys(
+            ["current_price", "planned_price", "price"], Money(currency_in(table))
+        )
         super().__init__(table, "A trial of the new prices", [], formats, 10)
         self.notes = _design_notes(self)
 
@@ -131,6 +134,7 @@ def _design_notes(trial: Trial) -> list[str]:
                 )
             )
         )
+    notes += filter(None, [market_note(table)])
     if plan.by == "product":
         notes.append(
             "Products were drawn one by one. If they take sales from each other, a rise will "

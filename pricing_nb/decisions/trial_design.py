@@ -13,6 +13,8 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import PricingError, unknown_name
+from .markets import Market, currency_in
+from .price_list import price_list
 from .profit import charges_note
 from .rules import Rules
 from .trial import HELD, NEW, Plan, Trial
@@ -75,6 +77,7 @@ def design_trial(
     step: float = 0.05,
     level: float = 0.95,
     seed: int = 0,
+    currency: str = "",
 ) -> Trial:
     """Draw the stores or products that keep their old prices, and work out how long to wait.
 
@@ -86,14 +89,19 @@ def design_trial(
     goal: what decides: "profit" where costs are known, else "revenue"; or "units".
     effect: the change to look for; by default two thirds of the model's estimate, or 0.05.
     weeks: a fixed length; by default the shortest that usually finds the effect.
+    currency: the market, where the sales have several; by default that of `prices`.
     """
     _check_options(holdback, level, effect, weeks, step)
     rules, sales = rules or getattr(prices, "rules", None) or Rules(), sales_in(demand)
     if sales.empty:
         raise PricingError("The sales have no rows. Check the export.")
-    outlook = demand.outlook() if hasattr(demand, "outlook") else None
-    shelf = outlook.shelf if outlook else shelf_in(sales)
-    rules = rules.for_prices(shelf.current_price) if prices is None else rules
+    prices = None if prices is None else price_list(prices)
+    market = Market.of(sales, currency or ("" if prices is None else currency_in(prices)))
+    sales = market.rows(sales)
+    outlook = market.outlook(demand.outlook()) if hasattr(demand, "outlook") else None
+    shelf = outlook.shelf if outlook else market.marked(shelf_in(sales))
+    if prices is None:
+        rules = rules.for_prices(shelf.current_price, market.money.currency)
     shelf = with_plan(shelf, prices, step, rules)
     shelf, by = in_groups(shelf, by, groups, rules)
     goal, start = _goal_of(goal, shelf), next_week(sales.date)

@@ -17,6 +17,7 @@ from scipy.sparse.csgraph import connected_components
 from ..core.errors import PricingError, listed, unknown_name
 from .checker import check_prices
 from .endings import Ladder
+from .markets import currency_in
 from .price_list import FOR_THE_CHECKER, price_list
 from .profit import Terms, as_listed, from_minor, to_minor
 from .rules import Rules
@@ -43,7 +44,7 @@ def shelf_in(sales: pd.DataFrame) -> pd.DataFrame:
     inferred = pd.Series(regular_prices(as_listed(recent).to_numpy(float), series, days))
     recent["regular_price"] = recent.get("regular_price", inferred).fillna(inferred)
     facts = ["name", "category", "regular_price", "standing_discount", "cost", "competitor_price"]
-    known = recent.filter([*keys, *facts])
+    known = recent.filter([*keys, *facts, "currency"])
     shelf: pd.DataFrame = known.groupby(keys, as_index=False, observed=True).last()
     return shelf.rename(columns={"regular_price": "current_price"})
 
@@ -65,7 +66,8 @@ def _stepped(shelf: pd.DataFrame, step: float, rules: Rules) -> pd.Series:
 def with_plan(shelf: pd.DataFrame, prices: Any, step: float, rules: Rules) -> pd.DataFrame:
     """The shelf with a `planned_price`, and the charges on a sale."""
     shelf = shelf[shelf.current_price > 0].reset_index(drop=True)
-    shelf = with_names(shelf.filter(["product", "store", "category", *FOR_THE_CHECKER]), shelf)
+    kept = ["product", "store", "category", "currency", "currencies", *FOR_THE_CHECKER]
+    shelf = with_names(shelf.filter(kept), shelf)
     shelf = shelf.astype({name: TEXT for name in ("product", "store", "category") if name in shelf})
     if prices is None:
         planned = _stepped(shelf, step, rules)
@@ -74,6 +76,11 @@ def with_plan(shelf: pd.DataFrame, prices: Any, step: float, rules: Rules) -> pd
         if "store" in table and "store" not in shelf:
             raise PricingError(
                 "The new prices name stores, and the sales have none. Remove that column."
+            )
+        if "currencies" in shelf and (named := currency_in(table)) not in ("", currency_in(shelf)):
+            raise PricingError(
+                f"The new prices are in {named}, and the trial is for the market in "
+                f"{currency_in(shelf)}. Set currency to {named}, or give other prices."
             )
         rows = rows_in(table, shelf)
         if len(unknown := table[~table.index.isin(rows)].dropna(subset="price")):

@@ -15,6 +15,7 @@ import pandas as pd
 
 from ..core.errors import PricingError
 from ..core.money import Money
+from .markets import Market, currency_in
 from .profit import standing_of
 from .trial import HELD, NEW, SHOWN, Trial, logged_trial
 from .trial_groups import is_changed
@@ -157,6 +158,9 @@ def measure_trial(
             "measure_trial needs the result of design_trial, or the decision log, and then the "
             "sales."
         )
+    planned_in, asked = currency_in(trial.table), (money or Money()).currency
+    market = Market.of(sales, planned_in or asked)
+    sales = market.rows(sales)
     if "name" not in trial.table and names_in(sales):  # it was planned from sales without any
         trial = copy(trial)
         trial.table = with_names(trial.table, sales)
@@ -195,5 +199,10 @@ def measure_trial(
         earlier_years=_earlier_years(trial, totals, first, last),
         weekly=_weekly(trial, totals, min(passed, last)),
     )
-    result.notes = in_words(result, money or Money(), sales, passed - last)
+    result.notes = in_words(
+        result, Market.of(sales, asked or planned_in).money, sales, passed - last
+    )
+    if market.currencies[1:]:
+        why = "the trial was planned for it" if planned_in else "set currency for another"
+        result.notes.append(f"Only the market in {market.currency} counts: {why}.")
     return result

@@ -25,7 +25,7 @@ from pricing_nb.decisions.trial_totals import (
 from ..demand.views import labelled
 
 # %% ../../nbs/decisions/trial_result.ipynb #76b54882
-FOR_UPLOADS = ["standing_discount"]
+FOR_UPLOADS = ["standing_discount", "currency", "currencies"]  # where the trial has them
 
 
 def signed(change: float) -> str:

@@ -60,6 +60,11 @@ def one_store(table: pd.DataFrame, store: object) -> pd.DataFrame:
                 f"{listed(table.get('store', pd.Series(['none'])).unique())}."
             )
         table = table[chosen]
+    if "currency" in table and table.currency.nunique() > 1:
+        raise PricingError(
+            f"The new prices are in {listed(table.currency.dropna().unique())}, and an export has "
+            "one currency. Keep only the prices that are in it."
+        )
     moving = table.price.notna() & (table.price != table.get("current_price"))
     spread = (
         table.price.fillna(table.get("current_price", table.price))
@@ -122,7 +127,7 @@ def on_the_shelf(
         )
         .assign(list_prices=rows.groupby("product").list_price.nunique(dropna=False))
     )
-    wanted = ["product", "name", "category", "price", *FOR_THE_CHECKER]
+    wanted = ["product", "name", "category", "price", "currency", "currencies", *FOR_THE_CHECKER]
     shelf = shelf.reindex(columns=wanted).join(facts, on="product")
     start = shelf.list_price.where(shelf.list_prices > 0, shelf.current_price)
     # A list price that the sales did not show was set since, as far as a cool-down can tell.
@@ -154,12 +159,21 @@ def doubts(shelf: pd.DataFrame, rules: Rules) -> pd.Series:
     )
     no_least = own.min_margin.isna() & own.min_markup.isna()
     losing = (Terms.of(shelf, rules).profit(price) < 0) & ~(price >= listed_at)
+    main = shelf.currencies.astype(TEXT).str.replace(r";.*", "", regex=True)
     reasons = {
+        (
+            "It is not in the main currency of the sales, which is taken for the export's. Set "
+            "it in that market's own price list."
+        ): main.notna() & (main.fillna("") != shelf.currency.astype(TEXT).fillna("")),
         "No variant in the export has this SKU, ID, handle or name.": shelf.list_prices.isna(),
         (
             "It cannot be told from another variant or product. Give each its own SKU."
         ): shelf.ambiguous.eq(True),
         "Its variants have different list prices. Price them one by one.": shelf.list_prices > 1,
+        (
+            "The sales have several currencies, and the export may be in another: its price is "
+            "not the one that the decision started from."
+        ): main.notna() & ((decided / listed_at - 1).abs() > 0.005),
         "From the list price, the change goes the opposite way to the decision.": (
             price - listed_at
         )

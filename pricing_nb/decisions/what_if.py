@@ -97,6 +97,7 @@ class WhatIf:
             goal="units",
             rules=self._case.rules,
             drivers=self._drivers,
+            currency=self._case.money.currency,
         ).options.ground
         return ground, [each.coefficients for each in ground.outlook.draws(DRAWS)]
 
@@ -122,6 +123,7 @@ def what_if(
     rules: for VAT, fees and shipping. Limits on prices do not apply here.
     product, store: where the sliders start; by default at the best seller.
     periods, drivers: how far a regular price looks ahead, and the drivers then, as for `reprice`.
+    currency: the market, where the sales have several; or a sign, where they have none.
     """
     case = case_of(demand, rules, periods=periods, drivers=drivers, currency=currency)
     what = WhatIf(demand, case, drivers)

@@ -18,6 +18,7 @@ from .allowed import Array
 from .discount_limits import amount_of
 from .discount_outcome import Ground, outcome_of
 from .discount_plan import Calendar
+from .markets import market_note
 from .offers import Offer
 from .profit import charges_note, standing_note, standing_of
 from pricing_nb.decisions.scenario import (
@@ -122,6 +123,7 @@ class DiscountMoves:
                 self.shelf.discount_evidence == "pooled"
             ).any(),
             charges_note(ground.rules): is_costed,
+            market_note(self.shelf): "currencies" in self.shelf,
             standing_note(self.shelf): standing_of(self.shelf).any(),
             "Products with no cost are valued at the usual margin of the others.": is_costed
             and ground.shelf.cost_is_guessed.any(),

@@ -16,6 +16,7 @@ from ..core.errors import PricingError
 from .allowed import Array
 from .case import Case
 from .discount_limits import amount_of
+from .markets import market_note
 from .profit import Floats, charges_note, standing_note, standing_of
 from .response import Response
 from .scenario import ALL, OWN, REST, Scenario, Sweep, parts_of, that_apply
@@ -114,6 +115,7 @@ class PriceMoves:
                 self.shelf.evidence == "pooled"
             ).any(),
             charges_note(case.rules): is_costed,
+            market_note(self.shelf): "currencies" in self.shelf,
             standing_note(self.shelf): standing_of(self.shelf).any(),
             "Products with no cost are left out of the profit.": is_costed
             and np.isnan(self.response.terms.cost).any(),

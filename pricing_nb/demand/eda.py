@@ -17,7 +17,7 @@ from ..core.results import Result
 from ..core.style import BLUE, GREY, ORANGE, figure, short
 from .learned import Learned
 from .terms import DIPS, worn
-from .views import labelled
+from .views import in_currency, labelled
 
 
 def whole_percent(change: float) -> str:
@@ -30,8 +30,8 @@ def _date_axis(axes: Any, most: int = 6) -> None:
     axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(ticks))  # type: ignore[no-untyped-call]
 
 
-def plot_history(learned: Learned, products: list[Any]) -> Any:
-    """Each product's units over all stores, above its mean price."""
+def plot_history(learned: Learned, products: list[Any], currency: str = "") -> Any:
+    """Each product's units over the stores of one currency, above its mean price."""
     rows = learned.history.rows
     grid = {
         "nrows": 2,
@@ -42,9 +42,12 @@ def plot_history(learned: Learned, products: list[Any]) -> Any:
     }
     with figure(8, 3.6, **grid) as panels:
         for (above, below), product in zip(panels.T, products, strict=True):
-            own = rows[rows["product"] == product].groupby("date")
+            sold = in_currency(
+                rows[rows["product"] == product], currency or learned.history.currency
+            )
+            own = sold.groupby("date")
             above.plot(own.units.sum(), linewidth=1)
-            above.set(title=short(labelled([product], rows)[0], 26), ylim=(0, None))
+            above.set(title=short(labelled([product], sold)[0], 26), ylim=(0, None))
             below.plot(own.price.mean(), color=ORANGE, linewidth=1, drawstyle="steps-mid")
             below.plot(own.regular_price.mean(), color="#333", linewidth=1, drawstyle="steps-mid")
             _date_axis(below)
@@ -78,7 +81,9 @@ def plot_seasons(learned: Learned, most: int = 6) -> Any:
     history = learned.history
     periods = np.arange(history.period.min(), 1)
     seasons, when = learned.seasons(periods), history.calendar.dates(periods)
-    sizes = np.bincount(history.category, history.rows.units * history.rows.price)
+    main = in_currency(history.rows, history.currency)
+    revenue = (main.units * main.price).reindex(history.rows.index, fill_value=0)
+    sizes = np.bincount(history.category, revenue)
     largest, names = np.argsort(-sizes)[:most], history.rows.category.unique()
     across = min(len(largest), 3)
     down = -(-len(largest) // across)

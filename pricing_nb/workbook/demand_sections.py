@@ -86,6 +86,11 @@ def _doubts(study: DemandStudy) -> Iterator[str]:
             f"Prices move nearly every {study.calendar.unit}. If they are averages paid and not "
             "prices that you set, these figures are wrong: use the order lines."
         )
+    if study.market.currencies[1:]:
+        yield (
+            f"Units are for all of {listed(study.market.currencies)}, and revenue and prices only "
+            f"for the market in {study.market.currency}. Set currency to see another."
+        )
     if study.new_products:
         yield f"Not in the sales, and so forecast as new: {listed(study.new_products)}."
 
@@ -240,5 +245,6 @@ def further_tests(study: DemandStudy) -> Section:
 
 
 def the_data(study: DemandStudy) -> Section:
-    yield eda.plot_history(study.demand.learned_, study.elasticities["product"].head(3).tolist())
+    best = study.elasticities["product"].head(3).tolist()
+    yield eda.plot_history(study.demand.learned_, best, study.market.currency)
     yield from study.how_it_was_read()

@@ -16,13 +16,14 @@ import pandas as pd
 
 from ..core.errors import PricingError
 from ..core.results import Result, say
+from ..decisions.markets import Market
 from ..demand.backtest import Backtest, backtest_demand
 from ..demand.granularity import compare_levels
 from ..demand.history import Calendar
 from ..demand.memory import PriceMemory, price_memory
 from ..demand.model import DemandModel
 from ..demand.origins import require_count
-from ..demand.views import Curve, with_names
+from ..demand.views import Curve, curve_of, with_names
 from ..learning.intervals import check_level
 from ..tables.frames import after
 from ..tables.names import entries_in
@@ -64,9 +65,15 @@ class DemandStudy(SalesStudy):
         return self.demand.learned_.history.calendar
 
     @cached_property
+    def market(self) -> Market:
+        """The one that revenue and curves are for."""
+        return Market.of(self.demand.history_, self.settings.currency)
+
+    @cached_property
     def elasticities(self) -> pd.DataFrame:
         """Of the products on sale, by their share of the last half year's revenue."""
-        rows, table = self.demand.history_, self.demand.elasticities(self.settings.level)
+        rows = self.market.rows(self.demand.history_)
+        table = self.demand.elasticities(self.settings.level)
         recent = rows[rows.date > rows.date.max() - pd.Timedelta(weeks=26)]
         revenue = (recent.units * recent.price).groupby(recent["product"]).sum()
         table["revenue_share"] = table["product"].map(revenue / revenue.sum()).fillna(0)
@@ -87,7 +94,8 @@ class DemandStudy(SalesStudy):
             plan = _by_role(self.table_in(self.settings.plan))
         else:
             outlook = self.demand.outlook(self.calendar.count(7 * self.settings.weeks))
-            shelf = outlook.shelf.filter(["product", "name", "store", "category"])
+            labels = ["product", "name", "store", "category"]
+            shelf = outlook.shelf.filter(labels + ["currency"] * bool(self.market.currencies[1:]))
             shelf["price"] = outlook.shelf.current_price * (
                 1 - outlook.shelf.get("standing_discount", 0)
             )
@@ -109,8 +117,23 @@ class DemandStudy(SalesStudy):
         usable = table[(table.evidence != "assumed") & ~table.rising]
         best = usable.sort_values("evidence", kind="stable")["product"].head(3).tolist()
         names = [named] if (table["product"] == named).any() else entries_in(named) or best
-        curves = [self.demand.curve(name, level=self.settings.level) for name in names]
-        return [replace(curve, money=self.money) for curve in curves]
+        outlook, market = self.demand.outlook(self.calendar.count(28)), self.market
+        curves = [
+            curve_of(
+                self.demand.learned_,
+                outlook,
+                name,
+                None,
+                None,
+                self.settings.level,
+                market.currency,
+            )
+            for name in names
+        ]
+        return [
+            replace(curve, money=market.money) if curve.money.currency == market.currency else curve
+            for curve in curves
+        ]
 
     @cached_property
     def backtest(self) -> Result | None:

@@ -42,7 +42,7 @@ def the_lift(study: DiscountStudy) -> Section:
     yield plan.plot_split()
     parts = plan.split[plan.split.drop(columns="part").any(axis=1)]
     formats: dict[str, Any] = dict.fromkeys(
-        ["profit", "revenue"], lambda amount: study.money.short(round(amount))
+        ["profit", "revenue"], lambda amount: plan.money.short(round(amount))
     )
     yield Result(
         parts, formats=formats | {"units": lambda units: f"{round(units):,}".replace("-", "−")}
@@ -89,7 +89,7 @@ def what_it_rests_on(study: DiscountStudy) -> Section:
 
 
 def past_promotions(study: DiscountStudy) -> Section:
-    history, plan = study.demand.history_, study.plan
+    history, plan = study.plan.calendar.ground.history, study.plan
     depths = history.groupby(["product", "date"]).discount.median()
     past = depths[depths >= 0.05]
     evidence = plan.calendar.ground.shelf.drop_duplicates("product").discount_evidence
@@ -129,7 +129,7 @@ def the_article(study: DiscountStudy) -> Section:
         yield say("It is turned off. Set article to yes to run it.")
         return
     plan, ground = study.plan, study.plan.calendar.ground
-    history = study.demand.history_
+    history = ground.history
     try:
         ascent = ascend_discounts(
             history[history["product"].isin(ground.shelf["product"])],
@@ -141,7 +141,7 @@ def the_article(study: DiscountStudy) -> Section:
         return
     week = plan.score(ascent.table.assign(date=1))
     changes = [
-        f"{name} by {study.money.short(round(week.change(name)))}"
+        f"{name} by {plan.money.short(round(week.change(name)))}"
         for name in dict.fromkeys(["revenue", plan.measure])
     ]
     notes = [

@@ -109,8 +109,8 @@ class DiscountStudy(SalesStudy):
         """The calendar to compare with, by its name. There may be none."""
         if self._given("calendar"):
             return {"your calendar": self.plan.score(self.settings.calendar)}
-        ground, history = self.plan.calendar.ground, self.demand.history_
-        again = history.assign(date=history.date + pd.Timedelta(weeks=52))
+        ground = self.plan.calendar.ground
+        again = ground.history.assign(date=ground.history.date + pd.Timedelta(weeks=52))
         again = again[
             again.date.isin(ground.outlook.dates[: ground.weeks])
             & again["product"].isin(ground.shelf["product"])

@@ -72,7 +72,7 @@ class RepriceStudy(UploadStudy):
     @property
     def _list_prices(self) -> dict[str, float]:
         """Those of the export, which a saved model has not seen."""
-        now = self.sales.reindex(columns=["product", "price_now"]).dropna()
+        now = self.market.rows(self.sales).reindex(columns=["product", "price_now"]).dropna()
         return dict(zip(now["product"], now.price_now, strict=True))
 
     @cached_property

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import PricingError
+from ..decisions.markets import Market, currency_in
 from ..decisions.price_list import price_list
 from ..decisions.repricing import reprice
 from ..decisions.rule_files import rules_from_settings
@@ -96,9 +97,20 @@ class TrialStudy(UploadStudy):
         prices, groups = price_list(given.new) if given.new else None, None
         if prices is not None and (label := matching(prices, "group")):
             groups = prices.set_index("product")[str(label[0])].dropna().to_dict()
-        options = self._given("by", "goal", "effect", "weeks", "holdback", "seed")
+        options = self._given("by", "goal", "effect", "weeks", "holdback", "seed", "currency")
         step = -given.cut or given.rise
         return design_trial(self.sales, prices, rules, groups=groups, step=step, **options)
+
+    @cached_property
+    def market(self) -> Market:
+        """The trial's own, whatever is asked for after it was planned."""
+        planned = Market.of(self.sales, currency_in(self.trial.table))
+        asked = Market.of(self.sales, self.settings.currency)
+        return (
+            planned
+            if "currency" in self.trial.table and planned.currency != asked.currency
+            else asked
+        )
 
     @cached_property
     def result(self) -> TrialResult | None:

@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import PricingError
+from ..core.money import Money
 from ..core.results import Result
+from ..decisions.markets import Market
 from ..decisions.rules import Rules
 from ..decisions.upload import Upload, prepare_upload
 from ..decisions.upload_checks import VAT
@@ -34,6 +36,14 @@ class UploadStudy(SalesStudy):
             )
 
     @cached_property
+    def market(self) -> Market:
+        return Market.of(self.sales, **self._given("currency"))
+
+    @cached_property
+    def money(self) -> Money:
+        return self.market.money
+
+    @cached_property
     def export(self) -> Export | None:
         if not (source := self.settings.export):
             return None
@@ -50,7 +60,9 @@ class UploadStudy(SalesStudy):
         upload = prepare_upload(
             prices, self.export, rules, vat=given.export_vat, store=given.store or None
         )
-        money = dict.fromkeys(["list_price", "price"], self.money)
+        is_main = self.market.currency == self.market.currencies[0]
+        money = {"list_price": self.money if is_main else Market.of(self.sales).money}
+        money["price"] = self.money
         return replace(upload, formats={**upload.formats, **money})
 
 
