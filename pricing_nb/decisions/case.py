@@ -15,7 +15,7 @@ import pandas as pd
 
 from ..core.errors import PricingError
 from ..core.money import Money
-from .markets import Market
+from .markets import Market, gone_from
 from .profit import Terms
 from .response import Response
 from .rules import Rules
@@ -34,6 +34,7 @@ class Case:
     response: Response
     money: Money
     period: str  # "a week"
+    gone: set[str]  # products that were sold, and are not on the shelf
 
     def named(self, table: pd.DataFrame) -> pd.DataFrame:
         """Without the store, in a shop that has none."""
@@ -66,7 +67,8 @@ def case_of(
     rules = rules.for_prices(outlook.shelf.current_price, market.money.currency)
     shelf = standing(history, outlook, rules.minor_unit)
     response = Response.of(outlook, shelf.current_price.to_numpy(), Terms.of(shelf, rules))
-    return Case(shelf, rules, goal, response, market.money, _period(demand.history_.date))
+    period, gone = _period(demand.history_.date), gone_from(shelf, history)
+    return Case(shelf, rules, goal, response, market.money, period, gone)
 
 
 def _period(dates: pd.Series) -> str:

@@ -20,7 +20,7 @@ from ..core.style import figure
 from .discount_limits import amount_of
 from .discount_plan import Calendar
 from .discount_search import Problem, repaired
-from .markets import Market
+from .markets import Market, not_gone
 from ..demand.ridge import RidgeDemand, Volumes
 from ..demand.views import with_names
 from ..learning.categories import Array
@@ -102,7 +102,7 @@ def ascend_discounts(
     if not (amount_of("step", step) > 0 and 0 < amount_of("deepest", deepest) < 1):
         raise PricingError("step must be above 0, and deepest between 0 and 1.")
     market = Market.of(sales)
-    sales = market.rows(sales)
+    sales = not_gone(market.rows(sales))
     most, climbs = amount_of("most", most, whole=True), {}
     for penalty in alpha * 10.0 ** np.arange(8):
         week = RidgeDemand(alpha=penalty).fit(sales).coming()

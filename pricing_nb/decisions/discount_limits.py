@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import PricingError, listed, unknown_name
+from .markets import gone_from
 from .offers import read_offer
 from ..tables.columns import require_date, require_number, unreadable_cells
 from ..tables.names import plain
@@ -34,9 +35,13 @@ class Names:
 
     shelf: pd.DataFrame
     dates: pd.DatetimeIndex
+    sales: pd.DataFrame = field(default_factory=pd.DataFrame)  # for what has left the shelf
 
     def known(self, values: Iterable[Any], where: str, kind: str = "product") -> list[str]:
+        """The names as text, without those that have left the shelf."""
         names = [str(each) for each in ([values] if isinstance(values, str) else values)]
+        gone = gone_from(self.shelf, self.sales, kind) if names else set()
+        names = [name for name in names if name not in gone]
         valid = set(map(str, self.shelf.get(kind, [])))
         for name in names:
             if name not in valid:
@@ -77,7 +82,9 @@ class Names:
             raise PricingError(
                 f"Every row of {where} needs a {blank[0]}. Its columns are {listed(columns, 9)}."
             )
-        table = table.assign(product=self.known(table["product"], where)).reset_index(drop=True)
+        known = self.known(table["product"], where)
+        table = table[table["product"].map(str).isin(known)].reset_index(drop=True)
+        table = table.assign(product=known)
         for name in columns[1:]:
             if name in ("date", "start", "end"):
                 table[name] = np.array(self.weeks(table[name], where), float)

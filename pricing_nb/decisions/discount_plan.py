@@ -184,7 +184,7 @@ def _orders(calendar: Calendar) -> pd.DataFrame:
 def own_calendar(ground: Ground, given: Any) -> Calendar:
     """From a table of product, date, offer or discount, and any of store, feature and display."""
     dates = ground.outlook.dates[: ground.weeks]
-    lines = read_calendar(given, Names(ground.shelf, dates), "your calendar")
+    lines = read_calendar(given, Names(ground.shelf, dates, ground.history), "your calendar")
     inside = lines[lines.week.between(0, ground.weeks - 1)]
     if len(lines) and inside.empty:
         raise PricingError(

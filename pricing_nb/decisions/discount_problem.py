@@ -19,7 +19,7 @@ from .discount_options import options_of
 from .discount_outcome import Ground, with_substitutes
 from .discount_plan import Calendar, require_fees
 from .discount_search import Problem
-from .markets import Market
+from .markets import Market, gone_from
 from .offers import Offer, read_offer
 from .profit import Terms, as_listed
 from .rules import Rules
@@ -88,7 +88,7 @@ def _menu(depths: Any, offers: Any, weeks: int) -> list[Offer]:
     return menu
 
 
-def _counts(shelf: pd.DataFrame, goal: str, focus: Any) -> Array:
+def _counts(shelf: pd.DataFrame, sales: pd.DataFrame, goal: str, focus: Any) -> Array:
     if focus is None:
         return np.ones(len(shelf))
     names = [str(each) for each in ([focus] if np.isscalar(focus) else focus)]
@@ -98,7 +98,8 @@ def _counts(shelf: pd.DataFrame, goal: str, focus: Any) -> Array:
             "the whole shop's."
         )
     labels = shelf[["product", "category"]].astype(str)
-    for name in set(names) - (known := set(labels.to_numpy().ravel())):
+    gone = gone_from(shelf, sales) | gone_from(shelf, sales, "category")
+    for name in (set(names) - gone or set(names)) - (known := set(labels.to_numpy().ravel())):
         raise unknown_name("product or category", name, sorted(known), "what is on sale")
     return np.asarray(labels.isin(names).any(axis=1), float)
 
@@ -126,7 +127,7 @@ def problem_of(
     rules = in_whole_money(rules or Rules(), history)
     rules.require_known(demand.history_)
     shelf, free = with_costs(outlook.shelf, rules, margin), _menu(depths, offers, weeks)
-    limits = read_limits(given, Names(shelf, outlook.dates[:weeks]))
+    limits = read_limits(given, Names(shelf, outlook.dates[:weeks], demand.history_))
     needs_costs = (
         goal == "profit"
         or limits.min_profit is not None
@@ -165,4 +166,4 @@ def problem_of(
         stated = replace(limits, min_profit=start.usual("profit") + least)  # for the checker
         options = replace(options, ground=replace(ground, limits=stated))
     budget = np.inf if limits.budget is None else limits.budget
-    return Problem(options, goal, _counts(shelf, goal, focus), budget, least)
+    return Problem(options, goal, _counts(shelf, demand.history_, goal, focus), budget, least)

@@ -23,7 +23,7 @@ from . import discount_plots
 from .discount_limits import amount_of
 from .discount_plan import MEASURES, Calendar, own_calendar
 from .discount_search import Found, Problem, search
-from .markets import market_note
+from .markets import gone_from, market_note
 from .profit import charges_note, standing_note
 from ..demand.views import labelled
 from ..tables.write import write_table
@@ -263,6 +263,10 @@ def _notes(plan: DiscountPlan) -> list[str]:
         notes.append(
             f"Offers were left out for {counted(len(products), 'product')} because {reason}: "
             f"{listed(labelled(products, shelf), 3)}.{remedy}"
+        )
+    if gone := labelled(sorted(gone_from(shelf, ground.history)), ground.history):
+        notes.append(
+            f"No longer on sale, and left out even where a sheet has them: {listed(gone)}."
         )
     if ground.shelf.cost_is_guessed.any():
         notes.append(

@@ -171,6 +171,6 @@ class Proposal(Result):
 
     def reviewed(self, source: Source) -> "Proposal":
         """The prices of a review sheet, checked and estimated again."""
-        return Proposal.of(
-            self.case, review.read_review(source, self.case.shelf, self.decided, self.rules)
-        )
+        case = self.case
+        decided = review.read_review(source, case.shelf, self.decided, self.rules, case.gone)
+        return Proposal.of(case, decided)

@@ -6,6 +6,7 @@
 __all__ = ['write_review', 'OtherRunError', 'read_review']
 
 # %% ../../nbs/decisions/review.ipynb #2eaddd2d
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -55,10 +56,13 @@ class OtherRunError(PricingError):
     """The sheet was not written for this proposal."""
 
 
-def _prices_in(source: Source, shelf: pd.DataFrame, proposed: Floats, unit: float) -> Floats:
+def _prices_in(
+    source: Source, shelf: pd.DataFrame, proposed: Floats, unit: float, gone: Collection[str]
+) -> Floats:
     first = read_table(source)
     keys = ["product", *(["store"] if matching(first.columns, "store") else [])]
     sheet = read_table(source, formats={str(find_column(first, key)): "text" for key in keys})
+    sheet = sheet[~sheet[find_column(sheet, "product")].isin(gone)]
 
     def names(frame: pd.DataFrame) -> list[tuple[str, ...]]:
         columns = [frame[find_column(frame, key)].tolist() for key in keys]
@@ -87,7 +91,7 @@ def _prices_in(source: Source, shelf: pd.DataFrame, proposed: Floats, unit: floa
             f"The rows of {source_of(sheet)} cannot be told apart. Keep its product and store "
             "columns."
         )
-    rows = np.array([places.get(name, -1) for name in names(sheet)])
+    rows = np.array([places.get(name, -1) for name in names(sheet)], int)
     refuse(rows < 0, "this product is not in the proposal. Restore its name, or delete the row.")
     refuse(pd.Series(rows).duplicated().to_numpy(), "this product has a row already. Keep one.")
     today = shelf.current_price.to_numpy()
@@ -106,11 +110,18 @@ def _prices_in(source: Source, shelf: pd.DataFrame, proposed: Floats, unit: floa
 
 # %% ../../nbs/decisions/review.ipynb #5b855934
 def read_review(
-    source: Source, shelf: pd.DataFrame, decided: pd.DataFrame, rules: Rules
+    source: Source,
+    shelf: pd.DataFrame,
+    decided: pd.DataFrame,
+    rules: Rules,
+    gone: Collection[str] = (),
 ) -> pd.DataFrame:
-    """The decisions, with the sheet's prices in place of the proposed ones."""
+    """The decisions, with the sheet's prices in place of the proposed ones.
+
+    gone: products whose rows are passed over, as they have left the shelf since.
+    """
     proposed, today = decided.price.to_numpy(), shelf.current_price.to_numpy()
-    typed = _prices_in(source, shelf, proposed, rules.minor_unit)
+    typed = _prices_in(source, shelf, proposed, rules.minor_unit, gone)
     price = np.where(np.isnan(typed), today, typed)
     own = (price != proposed) | (np.isnan(typed) & decided.test_price.notna())
     changed = price != today

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import PricingError, unknown_name
-from .markets import Market, currency_in
+from .markets import Market, currency_in, gone_from
 from .price_list import price_list
 from .profit import charges_note
 from .rules import Rules
@@ -25,9 +25,11 @@ from .trial_statistics import blocks_of, draw
 from pricing_nb.decisions.trial_totals import (
     MEASURES,
     next_week,
+    rows_in,
     sales_in,
     totals_of,
 )
+from ..tables.sales.series import keys_of
 
 # %% ../../nbs/decisions/trial_design.ipynb #a840c5bc
 _SHORTEST_HISTORY = 8
@@ -48,6 +50,13 @@ def _check_options(
     for wanted, holds in ranges.items():
         if not holds:
             raise PricingError(f"{wanted}.")
+
+
+def _without_gone(prices: pd.DataFrame, shelf: pd.DataFrame, sales: pd.DataFrame) -> pd.DataFrame:
+    """Without the prices of what was sold once, and has left the shelf."""
+    keys = [key for key in keys_of(prices) if key in shelf]
+    sold, left = (rows_in(each[keys].drop_duplicates(), prices) for each in (sales, shelf))
+    return prices[(sold < 0) | (left >= 0)]
 
 
 def _goal_of(goal: str | None, shelf: pd.DataFrame) -> str:
@@ -102,6 +111,10 @@ def design_trial(
     shelf = outlook.shelf if outlook else market.marked(shelf_in(sales))
     if prices is None:
         rules = rules.for_prices(shelf.current_price, market.money.currency)
+    else:
+        prices = _without_gone(prices, shelf, sales)
+    gone = gone_from(shelf, sales)
+    groups = {name: label for name, label in (groups or {}).items() if str(name) not in gone}
     shelf = with_plan(shelf, prices, step, rules)
     shelf, by = in_groups(shelf, by, groups, rules)
     goal, start = _goal_of(goal, shelf), next_week(sales.date)

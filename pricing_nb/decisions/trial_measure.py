@@ -18,7 +18,7 @@ from ..core.money import Money
 from .markets import Market, currency_in
 from .profit import standing_of
 from .trial import HELD, NEW, SHOWN, Trial, logged_trial
-from .trial_groups import is_changed
+from .trial_groups import is_changed, is_gone
 from .trial_result import TITLES, TrialResult, in_words, signed
 from .trial_statistics import Array, compare_arms
 from pricing_nb.decisions.trial_totals import (
@@ -198,6 +198,7 @@ def measure_trial(
         live=live,
         earlier_years=_earlier_years(trial, totals, first, last),
         weekly=_weekly(trial, totals, min(passed, last)),
+        gone=is_gone(trial.table, sales) if "availability" in sales else False,
     )
     result.notes = in_words(
         result, Market.of(sales, asked or planned_in).money, sales, passed - last

@@ -44,6 +44,7 @@ class TrialResult(Result):
     live: pd.DataFrame
     earlier_years: pd.DataFrame
     weekly: pd.DataFrame
+    gone: Any = False  # by row of the trial: it has left the shelf since
 
     def _shown(self) -> pd.DataFrame:
         return super()._shown().filter(["measure", "effect", "low", "high"])
@@ -57,7 +58,7 @@ class TrialResult(Result):
             if self.trial.plan.goal == "profit"
             else None
         )
-        rows = table[is_changed(table) & (table.arm == arm)]
+        rows = table[is_changed(table) & (table.arm == arm) & np.logical_not(self.gone)]
         price = rows.planned_price if arm == HELD else rows.current_price
         prices: pd.DataFrame = rows.assign(current_price=rows.price, price=price)
         return prices.filter(["product", "name", "store", "current_price", "price", *FOR_UPLOADS])
