@@ -20,7 +20,7 @@ from .case import Case
 from .caution import TO_TEST
 from .checker import check_prices
 from .proposal_views import comparison_of, headline_of, plot_changes, view_of
-from .reasons import RULE_WORDS, reason
+from .reasons import RULE_WORDS, after_promotion, reason
 from .response import estimates
 from .rules import Rules
 from .standing import findings
@@ -73,7 +73,12 @@ def _table(case: Case, decided: pd.DataFrame, estimated: pd.DataFrame) -> pd.Dat
         cost=case.response.terms.cost,
         margin=case.response.terms.margin(price),
     )
-    rows["reason"] = [reason(row, case.goal, case.money) for row in rows.itertuples()]
+    rows["reason"] = [
+        reason(row, case.goal, case.money) + after_promotion(last, paid, case.money)
+        for row, last, paid in zip(
+            rows.itertuples(), shelf.promoted_at, case.response.terms.paid(price), strict=True
+        )
+    ]
     stake = (rows.revenue_change if case.goal == "revenue" else rows.profit_change).abs()
     order = np.lexsort([-rows.revenue, rows.action != "test", -stake.fillna(0), change == 0])
     columns = [*_COLUMNS, *["currency", "currencies"] * ("currencies" in shelf)]

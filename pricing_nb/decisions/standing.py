@@ -47,6 +47,9 @@ def standing(history: pd.DataFrame, outlook: Any, unit: float) -> pd.DataFrame:
     )
     rounded = from_minor(to_minor(price, unit), unit)
     today = np.where(np.abs(rounded - price) <= 0.02 * price, rounded, price)
+    last = history.reindex(columns=["price", "discount", "standing_discount"]).assign(row=row)
+    last = last.drop_duplicates("row", keep="last").set_index("row").reindex(shelf.index)
+    is_cut = (last.discount > 0) & ((as_listed(last) - today).abs() > unit / 2)
     return shelf.assign(  # type: ignore[no-any-return]
         store=shelf.get("store", ""),
         current_price=today,
@@ -54,6 +57,7 @@ def standing(history: pd.DataFrame, outlook: Any, unit: float) -> pd.DataFrame:
         units=outlook.base.mean(1),
         weeks_since_change=((start - began).dt.days / 7).where(ever),
         usual_price=(usual * today / price).fillna(pd.Series(today)),
+        promoted_at=last.price.where(is_cut),
         cost_then=costed.groupby("row").head(4).groupby("row").cost.median(),
     )
 

@@ -491,3 +491,12 @@ def test_a_product_that_no_longer_sells_has_no_sales_to_hand_on():
     (row,) = table[table["product"] == name].itertuples()
     best_margin = (table.price - table.cost).max()
     assert 0 < row.from_others < -row.units * row.units_change * best_margin
+
+
+def test_a_last_price_taken_for_a_promotion_is_in_the_reason():
+    dates = pd.date_range("2025-01-06", periods=30, freq="7D")
+    cut = pd.DataFrame({"date": dates, "product": "Cut", "units": 20, "price": 10.0, "cost": 4})
+    sales = pd.concat([cut.assign(price=[10.0] * 28 + [8.0] * 2), cut.assign(product="Steady")])
+    reasons = reprice(DemandModel().fit(sales)).table.set_index("product").reason
+    assert reasons["Cut"].endswith("8.00, was taken for a promotion: buyers would pay 25% more.")
+    assert "promotion" not in reasons["Steady"]
