@@ -25,6 +25,7 @@ from .origins import SCORE_FORMATS, Course, Run, run, score_table
 from .panel import Panel
 from .ridge import RidgeDemand
 from .sarimax import Sarimax
+from .views import labelled
 from ..learning.intervals import check_level
 from ..tables.names import entries_in
 
@@ -136,6 +137,7 @@ class Backtest(Result):
         if product is not None:
             title = str(self._product(product, Panel.of(self.run.history)))
             rows = rows[rows["product"].astype(str) == title]
+            (title,) = labelled(pd.Series([title]), self.run.history.rows)
         names = [models] if isinstance(models, str) else list(models or self.table.model[:2])
         for name in {*names} - {*self.models}:
             raise unknown_name("model", name, self.models, "this backtest")
@@ -158,6 +160,7 @@ class Backtest(Result):
         curves, rows = self.curves(product), self.run.history.rows
         product = curves["product"].iloc[0]
         seen = rows.regular_price[rows["product"] == product]
+        (title,) = labelled(curves["product"][:1], rows)
         lines = curves.pivot(index="price", columns="model", values="units")
         across = len(self.table) if len(self.table) < 5 else min(-(-len(self.table) // 2), 5)
         down = -(-len(self.table) // across)
@@ -171,7 +174,7 @@ class Backtest(Result):
             for axes in panels.flat[len(self.table) :]:
                 axes.set_axis_off()
             axes.set_ylim(bottom=0)
-            axes.figure.suptitle(f"{short(product)}: demand by each method", weight="bold")
+            axes.figure.suptitle(f"{short(title, 45)}: demand by each method", weight="bold")
             axes.figure.supxlabel("regular price (shaded: those seen)", size=10)
             axes.figure.supylabel(f"units a {self.run.history.calendar.unit}", size=10)
         return axes.figure

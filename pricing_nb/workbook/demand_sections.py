@@ -16,12 +16,11 @@ import pandas as pd
 
 from ..core.errors import counted, listed
 from ..core.results import Result, say
-from ..core.style import short
 from ..demand import eda
 from ..demand.backtest import OURS, Backtest
 from ..demand.eda import whole_percent
 from ..demand.terms import along_curve
-from ..demand.views import labelled, names_in, plot_elasticities
+from ..demand.views import labelled, plot_elasticities
 from ..tables.reading import source_of
 from .datasets import origin_of
 from .demand_study import DemandStudy
@@ -226,11 +225,7 @@ def the_backtest(study: DemandStudy) -> Section:
     yield test.plot()
     yield _readable(test)
     yield test.plot_forecasts()
-    drawn, history = test.plot_curves(), study.demand.history_
-    if names_in(history):
-        (name,) = labelled(test.curves()["product"][:1], history)
-        drawn.figure.suptitle(f"{short(name, 45)}: demand by each method", weight="bold")
-    yield drawn
+    yield test.plot_curves()
 
 
 def further_tests(study: DemandStudy) -> Section:

@@ -25,7 +25,6 @@ from ..demand.model import DemandModel
 from ..demand.prior import ShopPrior, sample_of
 from ..tables.reading import Reading
 from ..tables.sales.cells import by_role
-from ..tables.sales.reconciliation import currency_of
 from .demand_study import DemandStudy
 from .discount_study import DiscountStudy
 from .group_limits import Limits, Name, names_in
@@ -161,7 +160,14 @@ class Work:
             f"Rows were set aside: {why}." for why, _, rows, *_ in facts["ledger"][1:-1] if rows
         ]
         notes = (*study.demand.notes_, *facts["price notes"], *aside)
-        return Outcome(figures, "", notes, seconds, currency_of(study.sales), is_ahead)
+        return Outcome(
+            figures,
+            "",
+            notes,
+            seconds,
+            study.market.currency if "currency" in study.sales else "",
+            is_ahead,
+        )
 
     def _fitted(self, group: str, table: Any) -> Any:
         is_told = self.is_bulk and len(table) < _LINES_TO_TELL

@@ -17,10 +17,10 @@ import pandas as pd
 from ..core.errors import PricingError
 from ..core.money import Money
 from ..core.results import Result, say
+from ..decisions.markets import Market
 from ..demand.model import DemandModel
 from ..tables.reading import reading_of
 from ..tables.sales import read_sales, reconciliation_of
-from ..tables.sales.reconciliation import currency_of
 from ..tables.sources import sources_in
 from .datasets import read_source
 from .load import load
@@ -80,9 +80,12 @@ class SalesStudy:
         return saved
 
     @cached_property
+    def market(self) -> Market:
+        return Market.of(self.sales, self._given("currency").get("currency", ""))
+
+    @property
     def money(self) -> Money:
-        stated = self._given("currency").get("currency")
-        return Money(stated or currency_of(self.sales))
+        return self.market.money
 
     def how_it_was_read(self) -> Iterator[Result]:
         yield reading_of(self.sales)

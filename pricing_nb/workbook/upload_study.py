@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import PricingError
-from ..core.money import Money
 from ..core.results import Result
 from ..decisions.markets import Market
 from ..decisions.rules import Rules
@@ -34,14 +33,6 @@ class UploadStudy(SalesStudy):
                 "With an export, set export_vat to how the shop's prices treat VAT: included, "
                 "excluded (the shop adds it at checkout) or none."
             )
-
-    @cached_property
-    def market(self) -> Market:
-        return Market.of(self.sales, **self._given("currency"))
-
-    @cached_property
-    def money(self) -> Money:
-        return self.market.money
 
     @cached_property
     def export(self) -> Export | None:

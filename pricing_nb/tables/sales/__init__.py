@@ -213,7 +213,7 @@ def _table(
     if currency and ("currency" not in shelf or shelf.currency.nunique() == 1):
         shelf["currency"] = pd.Categorical([currency] * len(shelf))
     labels = {
-        str(name): each.array[rows.series] for name, each in shelf.drop(columns="lines").items()
+        str(name): each.array[rows.series] for name, each in shelf.drop(columns="units").items()
     }
     on_prices: list[str] = []
     table = settled(rows.assign(**labels), on_prices, periods.mixed)
@@ -221,7 +221,7 @@ def _table(
         table["in_stock"] = table.in_stock.fillna(1) == 1
 
     notes += [*on_prices, *notes_on(table)]
-    if alike := usual_spellings(shelf.groupby("product", observed=True).lines.sum()):
+    if alike := usual_spellings(shelf.groupby("product", observed=True).units.sum()):
         pairs = listed(f"{other} and {code}" for code, other in alike.items())
         notes.append(f"Codes that differ only in case or spacing stay separate products: {pairs}.")
     if fees := charges(shelf):

@@ -19,6 +19,7 @@ from ..names import matching, without_brackets
 from ..platforms.roles import Columns, find_roles, stated_roles
 from ..reading import name_rows, source_of
 from .cells import by_role, labels_in
+from .reconciliation import currency_of
 from .series import Array, column_of, ends_of, filled, last_known, next_known
 from .settle import NOW, OF_THE_PRODUCT
 from ..uploads import facts_in
@@ -125,9 +126,9 @@ def _facts(
 
 
 def _in_home_market(facts: pd.DataFrame, shelf: pd.DataFrame) -> pd.DataFrame:
-    """Amounts that name no currency are in the one that most lines are."""
+    """Amounts that name no currency are in the one in which most units sold."""
     if "currency" in shelf:
-        home = shelf.groupby("currency", observed=True).lines.sum().idxmax()
+        home = currency_of(shelf)
         amounts = facts.columns.intersection([*NOW, "price"])
         facts.loc[(shelf.currency != home).to_numpy()[facts.series], amounts] = np.nan
     return facts

@@ -151,7 +151,7 @@ def _shelf(lines: pd.DataFrame) -> pd.DataFrame:
     if labels := [name for name in OF_THE_PRODUCT if name in lines]:
         in_time = lines[["product", *labels]].take(np.argsort(lines.date.to_numpy(), kind="stable"))
         shelf = shelf.join(in_time.groupby("product", observed=True).last(), on="product")
-    return shelf.assign(lines=np.bincount(lines.series))
+    return shelf.assign(units=np.bincount(lines.series, lines.units))
 
 
 def _calendar(lines: pd.DataFrame, shop: WholeShop) -> pd.DataFrame:
