@@ -16,7 +16,6 @@ import pandas as pd
 
 from ..core.errors import PricingError
 from ..core.results import Result, say
-from ..decisions.markets import Market
 from ..demand.backtest import Backtest, backtest_demand
 from ..demand.granularity import compare_levels
 from ..demand.history import Calendar
@@ -63,11 +62,6 @@ class DemandStudy(SalesStudy):
     @property
     def calendar(self) -> Calendar:
         return self.demand.learned_.history.calendar
-
-    @cached_property
-    def market(self) -> Market:
-        """The one that revenue and curves are for."""
-        return Market.of(self.demand.history_, self.settings.currency)
 
     @cached_property
     def elasticities(self) -> pd.DataFrame:

@@ -107,6 +107,10 @@ def test_a_product_that_stopped_is_gone():
     assert "gone" in " ".join(demand.notes_)
 
 
+def test_a_product_that_sold_once_or_twice_is_only_slow():
+    assert set(tea(lines_of([(0, 5), (3, 5)])).availability) == {"on sale"}
+
+
 def test_the_export_says_what_is_still_for_sale():
     lines = lines_of([(week, 5) for week in range(15)])
     assert tea(lines).availability.iloc[-1] == "gone"

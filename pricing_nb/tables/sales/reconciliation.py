@@ -19,7 +19,7 @@ from ...core.results import Result
 from ..columns import require_number
 from ..names import plain
 from ..reading import Reading, name_rows, unreadable_note
-from .availability import improbable_runs
+from .availability import buyers_in, improbable_runs
 from .ledger import Ledger
 from .products import charges
 from .series import ends_of, keys_of, numbered
@@ -105,7 +105,7 @@ def stock_warnings(sales: pd.DataFrame) -> Result:
     rows = sales[sales.in_stock != 0] if "in_stock" in sales else sales
     rows = rows.sort_values([*keys, "date"], ignore_index=True)
     series = numbered(rows, keys)
-    first, last = improbable_runs(rows.units.to_numpy() == 0, series, chance=0.001)
+    first, last = improbable_runs(buyers_in(rows), series, chance=0.001)
     runs = rows.filter([*keys, "name"]).take(first).reset_index(drop=True)
     runs = runs.assign(
         first=rows.date.array[first], last=rows.date.array[last], weeks=last - first + 1
