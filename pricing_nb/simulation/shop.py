@@ -21,6 +21,8 @@ Array = NDArray[Any]
 # %% ../../nbs/simulation/shop.ipynb #2f7034b8
 _SHAPES: dict[str, Callable[[Any, Any], Any]] = {
     "constant": lambda ratio, elasticity: ratio**elasticity,
+    "semilog": lambda ratio, elasticity: np.exp(elasticity * (ratio - 1)),
+    "logit": lambda ratio, elasticity: np.exp(elasticity * (ratio - 1)),
     "linear": lambda ratio, elasticity: (
         np.logaddexp(0, 3 * (1 + elasticity * (ratio - 1))) / np.logaddexp(0, 3)
     ),
@@ -28,6 +30,7 @@ _SHAPES: dict[str, Callable[[Any, Any], Any]] = {
 _FEATURE, _DISPLAY, _COMPETITOR = 0.3, 0.2, 0.3  # in log units; the last is an elasticity
 _DIP = (0.15, 0.07)  # of a promotion's log lift, one and two weeks later
 _SCATTER = 0.04  # the variance of a week's demand, beyond the chance of counts
+_BUYERS = 0.1  # in a nested logit, the share of visitors who buy from a category
 _WEEKS_AHEAD = 104
 _PLAN = ("regular_price", "discount", "feature", "display")
 
@@ -52,12 +55,20 @@ class Demand:
             _FEATURE * plan["feature"] + _DISPLAY * plan["display"]
         )
         own = base * curve(plan["regular_price"] / self.first_price, self.elasticity) * lift
-        others = np.maximum(self._totals(base) - base, base)
-        taken = self.diversion * (own - base) / others
-        units: Array = own * np.exp(taken - self._totals(taken))
+        if self.shape == "logit":
+            units = own * self._choosing(self._totals(own) / self._totals(base))
+        else:
+            others = np.maximum(self._totals(base) - base, base)
+            taken = self.diversion * (own - base) / others
+            units = own * np.exp(taken - self._totals(taken))
         for lag, share in enumerate(_DIP, 1):
             units[:, lag:] *= lift[:, :-lag] ** -share
-        return units
+        return np.asarray(units)
+
+    def _choosing(self, appeal: Array) -> Array:
+        """A nested logit's factor for a whole category, whose products' appeal has changed."""
+        buying = 1 - _BUYERS + _BUYERS * appeal ** (1 - self.diversion)
+        return np.asarray(appeal**-self.diversion / buying)
 
     def _totals(self, values: Array) -> Array:
         totals = np.zeros((self.market.max() + 1, values.shape[1]))
@@ -92,6 +103,12 @@ class Shop:
         demand, prices = self.demand, self.past["regular_price"]
         ratio, curve = prices[:, -1:] / demand.first_price, _SHAPES[demand.shape]
         slope = curve(ratio * 1.0001, demand.elasticity) / curve(ratio, demand.elasticity)
+        if demand.shape == "logit":  # a product's own price moves its category too
+            own = demand.base[:, [self.weeks]] * curve(ratio, demand.elasticity)
+            usual, appeal = (demand._totals(each) for each in (demand.base[:, [self.weeks]], own))
+            slope *= demand._choosing((appeal + own * (slope - 1)) / usual) / demand._choosing(
+                appeal / usual
+            )
         truth = self.labels[["product", "category"]].assign(
             elasticity=np.log(slope[:, 0]) / np.log(1.0001),
             discount_elasticity=np.log(curve(0.8, demand.discount_elasticity[:, 0])) / np.log(0.8),
@@ -198,6 +215,24 @@ def _promotions(chance: Array, random: np.random.Generator) -> dict[str, Array]:
     return {"discount": discount, "feature": feature, "display": display}
 
 
+def _reactions(
+    managed: Array, span: int, weeks: int, random: np.random.Generator
+) -> tuple[Array, Array, Array]:
+    """For a seller who reacts: each product's lasting fortunes in log units, its cost, and its price.
+
+    At a review the price moves with the cost, and by a quarter of the recent change in demand.
+    """
+    past = np.arange(span) < weeks
+    shape = (len(managed), span)
+    fortunes = np.log(_steps((random.random(shape) < 2 / 104) & past, 0.2, 0.6, 0.6, random))
+    cost = _steps((random.random(shape) < 2 / 104) & past, 0.04, 0.14, 0.7, random)
+    noticed = np.pad(fortunes, [(0, 0), (1, 0)])[:, :weeks]
+    wanted = cost[:, :weeks] * np.exp(noticed / 4)
+    reviewed = managed & (random.random(wanted.shape) < 1 / 4)
+    latest = np.maximum.accumulate(np.arange(weeks) * reviewed, 1)
+    return fortunes, cost, np.take_along_axis(wanted, latest, 1)
+
+
 def _ticket(prices: Array) -> Array:
     return np.asarray((np.maximum(prices.round(1), 0.2) - 0.01).round(2))
 
@@ -211,11 +246,14 @@ def simulate_shop(
     shape: str = "constant",
     never_repriced: float = 0.3,
     promotions: bool = True,
+    reacts: bool = False,
 ) -> Shop:
     """A shop's weekly `sales`, with the `truth` behind them. The same seed gives the same shop.
 
-    shape: of the true demand curve, "constant" (elasticity) or "linear".
+    shape: of the true demand curve, "constant" (elasticity), "semilog", "linear", or "logit" for a
+        nested logit choice within each category.
     never_repriced: the share of products that keep one price and are never promoted.
+    reacts: the seller passes costs on, and raises a price when the product takes off.
     """
     if shape not in _SHAPES:
         raise unknown_name("shape", shape, _SHAPES)
@@ -246,6 +284,10 @@ def simulate_shop(
     growth = random.normal(0.03, 0.05, (categories, 1)) * np.arange(span) / 52
     shocks = random.normal(0, 0.04, (categories, span))
     level = random.normal(1.9, 1.1, (products, 1)) + drift + (season + growth + shocks)[kind]
+    if reacts:
+        fortunes, costs, prices = _reactions(managed, span, weeks, np.random.default_rng([seed, 1]))
+        level, past["regular_price"] = level + fortunes, _ticket(first_price * prices)
+        outside["cost"] = (cost[:, :1] * costs).round(2)
     row, store = np.divmod(np.arange(products * stores), stores)
     sizes = random.normal(0, 0.3, stores)[store] + random.normal(0, 0.15, len(row))
     demand = Demand(
