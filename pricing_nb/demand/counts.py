@@ -32,7 +32,7 @@ class Sightings:
     def of(cls, history: History) -> Self | None:
         """None if every price is known."""
         rows, source = history.rows, history.rows.price_from
-        if (source == PriceFrom.STATED).all():
+        if source.isin([PriceFrom.STATED, PriceFrom.EVENED]).all():
             return None
         own = source.isin([PriceFrom.OWN_SALES, PriceFrom.SURPRISE]).to_numpy()
         guessed = source.isin([PriceFrom.NEARBY_WEEKS, PriceFrom.PRICE_LIST, PriceFrom.WHOLE_SHOP])

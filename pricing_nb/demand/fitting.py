@@ -21,7 +21,7 @@ from .terms import DIPS, Design, Terms
 from ..learning.categories import Array
 from ..learning.drift import summing
 from ..learning.pooling import Evidence, covariance_of, pool
-from ..tables.sales.availability import ODD_WITHIN, buyers_in, improbable_runs, rows_of
+from ..tables.sales.availability import ODD, buyers_in, improbable_runs, rows_of
 
 # %% ../../nbs/demand/fitting.ipynb #cefbb1fb
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def _launching(history: History) -> Array:
 def _in_odd_run(history: History) -> Array:
     """Zeros that are real, as out of season, and yet no guide to how noisy others are."""
     odd, usable = np.zeros(len(history.rows), bool), history.rows.in_stock.to_numpy()
-    runs = improbable_runs(buyers_in(history.rows)[usable], history.series[usable], ODD_WITHIN)
+    runs = improbable_runs(buyers_in(history.rows)[usable], history.series[usable], ODD)
     odd[usable] = rows_of(*runs, usable.sum())
     return odd
 

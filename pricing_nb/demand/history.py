@@ -17,11 +17,12 @@ import pandas as pd
 
 from ..core.errors import PricingError, counted, listed
 from ..learning.categories import Array
-from ..tables.columns import find_column, require_date, require_number
+from ..tables.columns import find_column, require_number
 from ..tables.frames import as_frame
 from ..tables.reading import Reading, name_rows, source_of
 from ..tables.sales import charges_of, read_sales
 from ..tables.sales.availability import Availability
+from ..tables.sales.cells import days_in
 from ..tables.sales.reconciliation import currency_of
 from ..tables.sales.regular import floats
 from ..tables.sales.series import keys_of, last_known, numbered, shifted
@@ -33,6 +34,7 @@ from pricing_nb.tables.sales.settle import (
     in_series,
     is_settled,
     notes_on,
+    refuse_edited_prices,
     settled,
     shelf_price,
 )
@@ -89,8 +91,8 @@ def checked_rows(frame: pd.DataFrame, drivers: Sequence[str]) -> pd.DataFrame:
     """The known columns of `frame`, typed, on a fresh index."""
     if not frame.index.is_unique:
         frame = frame.reset_index(drop=True)
-    rows = pd.DataFrame({"date": require_date(frame, "date").dt.tz_localize(None).dt.normalize()})
-    labels, numbers = [*_LABELS, "name", "parent", "currency"], [*_NUMBERS, *drivers]
+    rows = pd.DataFrame({"date": days_in(frame, "date")})
+    labels, numbers = [*_LABELS, "name", "parent", "currency"], [*_NUMBERS, "orders", *drivers]
     if is_settled(frame):
         labels, numbers = LABELS, list(dict.fromkeys([*numbers, *NUMBERS]))
     for name in [name for name in labels if name in frame]:
@@ -193,6 +195,8 @@ def history_of(sales: pd.DataFrame, drivers: Sequence[str] = ()) -> History:
                 f"The sales have {count:,} {what}, and one model takes {MOST[what]:,}. Fit one "
                 "for each department or region."
             )
+    if is_settled(rows):
+        refuse_edited_prices(rows)
     if not is_settled(rows) or "availability" not in rows:
         rows = settled(in_series(rows), notes)
     notes += notes_on(rows)

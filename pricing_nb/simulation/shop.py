@@ -218,7 +218,7 @@ def _promotions(chance: Array, random: np.random.Generator) -> dict[str, Array]:
 def _reactions(
     managed: Array, span: int, weeks: int, random: np.random.Generator
 ) -> tuple[Array, Array, Array]:
-    """For a seller who reacts: each product's lasting fortunes in log units, its cost, and its price.
+    """For a seller who reacts: each product's lasting fortunes in log units, its cost and price.
 
     At a review the price moves with the cost, and by a quarter of the recent change in demand.
     """

@@ -50,7 +50,7 @@ class SalesStudy:
     def reading_options(self) -> dict[str, Any]:
         """For `read_sales`, with the further tables read."""
         options = self._given(
-            "columns", "drivers", "kind", "statuses", "join_columns", "whole_shop"
+            "columns", "drivers", "kind", "statuses", "join_columns", "export_vat", "whole_shop"
         )
         if join := self._given("join").get("join"):
             options["join"] = [self.table_in(each) for each in sources_in(join)]

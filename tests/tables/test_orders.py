@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import pricing_nb as pn
+from pricing_nb.tables.sales import charges_of
 
 
 def orders(weeks=8, a_day=2, **columns):
@@ -272,3 +273,32 @@ def test_goods_sold_by_weight_have_one_price(in_kilos):
     assert sales.price.nunique() == 1 and not sales.discount.any()
     assert sales.units @ sales.price == pytest.approx(lines.revenue.sum(), rel=0.005)
     assert pn.DemandModel().fit(sales).elasticities().evidence.item() == "assumed"
+
+
+@pytest.mark.parametrize("status", ["Not completed", "Refund declined", "Test order complete"])
+def test_a_word_in_a_status_does_not_decide_against_the_rest(status):
+    with pytest.raises(pn.PricingError, match="statuses"):
+        pn.read_sales(orders(Financial_Status=["paid", status] * 56))
+
+
+@pytest.mark.parametrize("share", [0.3, 0.7, 0.95])
+def test_a_card_that_only_some_buyers_have_is_no_promotion(share):
+    random = np.random.default_rng(0)
+    days = pd.Timestamp("2025-01-06") + pd.to_timedelta(random.integers(364, size=6000), "D")
+    lines = pd.DataFrame({"date": days, "product": random.integers(60, size=6000).astype(str)})
+    lines = lines.assign(order=lines.index, units=1, regular_price=20.0)
+    sales = pn.read_sales(lines.assign(price=np.where(random.random(6000) < share, 18.0, 20.0)))
+    assert not sales.discount.any()
+
+
+def test_a_product_that_a_code_left_out_had_no_promotion():
+    lines = orders(a_day=12, Lineitem_sku=["A", "B", "C", "D"] * 168)
+    lines["Lineitem name"] = lines["Lineitem sku"]
+    coded(lines, (week(lines) == 3) & (lines["Lineitem sku"] != "D"), "SALE", 4.0)
+    assert pn.read_sales(lines).query("discount > 0")["product"].tolist() == ["A", "B", "C"]
+
+
+def test_goods_with_a_charges_word_in_their_name_are_goods():
+    names = ["Doll carriage", "Quick charge", "Special delivery", "Next day delivery"] * 28
+    sales = pn.read_sales(orders(Lineitem_sku=names, Lineitem_name=names))
+    assert list(charges_of(sales)) == ["Next day delivery"]

@@ -21,6 +21,7 @@ class Platform:
     names: str = ""
     sale_statuses: list[str] = field(default_factory=list)  # if given, no other status is a sale
     month_first: bool = False
+    has_list_prices: bool = False  # its prices are the product export's, with or without VAT alike
     sku_is_the_listings: bool = False  # all variants of a listing may bear the same SKU
 
 
@@ -54,8 +55,11 @@ PLATFORMS = [
             "code": "Discount Code",
             "subtotal": "Subtotal",
             "refunded": "Refunded Amount",
+            "order_total": "Total",
+            "compare_at": "Lineitem compare at price",
             "store": "Store|Shop",  # its locations all charge the one list's prices
         },
+        has_list_prices=True,
         names=_DASHED,
     ),
     Platform(
@@ -90,7 +94,6 @@ PLATFORMS = [
             "price": "Item Cost",
             "revenue": "",
             "code": "Coupon Code",
-            "refunded": "Order Refund Amount",
         },
         names=_DASHED,
     ),
@@ -171,6 +174,7 @@ PLATFORMS = [
             "product": "Custom Label",
             "listing": "Item Number",
             "name": "Item Title",
+            "variant": "Variation Details",
             "price": "Sold For",
         },
         names=_BRACKETED,

@@ -29,8 +29,14 @@ class Verdict(StrEnum):
 _WORDS = [
     (
         Verdict.SALE,
-        r"(part\w*|teil\w*|parcial\w*|gedeeltelijk|deels) ?(refund|erstat|rembours|reembols|terug)"
-        r"\w*|(rembours|reembols)\w* (partiel|parcial)\w*",
+        r"(part\w*|teil\w*|parcial\w*|gedeeltelijk|deels) ?"
+        r"(refund|return|erstat|rembours|reembols|terug)\w*"
+        r"|(rembours|reembols)\w* (partiel|parcial)\w*",
+    ),
+    (
+        Verdict.UNKNOWN,
+        r"(refund|return)\w* (declined|rejected|denied|failed|cancel\w*|requested)"
+        r"|no (refund|return)\w*|test",
     ),
     (
         Verdict.CANCELLED,
@@ -54,8 +60,10 @@ _WORDS = [
         r"pending|unpaid|(not|nicht|non|no|niet) (paid|bezahlt|payee?|pagad[oa]|betaald)|hold|held"
         r"|(awaiting|waiting for) payment|draft|quot(e|ation)|abandoned|entwurf|angebot|unbezahlt"
         r"|ausstehend|wartestellung|attente|brouillon|devis|impayee?|pendiente|espera|borrador"
-        r"|presupuesto|concept|offerte|onbetaald|afwachting|wacht\w*",
+        r"|presupuesto|concept|offerte|onbetaald|afwachting|wacht\w*"
+        r"|payment processing|zahlung in bearbeitung|paiement en cours",
     ),
+    (Verdict.UNKNOWN, r"not?|never|to be|awaiting|lost|nicht|kein\w*|non|pas|sin|niet|geen"),
     (
         Verdict.SALE,
         r"paid|authori[sz]ed|captured|settled|complete(d)?|processing|processed|(un)?shipped"

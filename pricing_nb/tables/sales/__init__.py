@@ -71,6 +71,7 @@ def read_sales(
     join: Table | Sequence[Table] | None = None,
     join_columns: Columns | None = None,
     export: Table | None = None,
+    export_vat: str | None = None,
     whole_shop: WholeShop | None = None,
     **options: Any,
 ) -> pd.DataFrame:
@@ -83,6 +84,7 @@ def read_sales(
     join, join_columns: further tables with costs, stock, list or competitors' prices, or a
         delisting date, and their roles. Several are a list, or paths with ; between them.
     export: the shop's product export, for names, costs, today's prices and what is still for sale.
+    export_vat: "none" if no VAT is charged, so that it explains no gap to the export's prices.
     whole_shop: for a source that is one part of a shop, what only the whole can show.
     Other options are those of `read_table`.
     """
@@ -92,6 +94,8 @@ def read_sales(
     roles = find_roles(frame, columns)
     roles.pop("delisted", None)  # it has a meaning only in a further table
     require_roles(frame, roles)
+    if "orders" in frame and "availability" in frame:  # its quiet weeks' prices were only guessed
+        roles["orders"] = "orders"
     if is_settled(frame):  # it was saved from here, and keeps what was settled then
         roles |= {name: name for name in ["name", *SETTLED] if name in frame}
         drivers, kind = [*find_drivers(frame, drivers), *drivers_in(frame)], "periods"
@@ -134,8 +138,9 @@ def read_sales(
     record = record_of(frame, roles, ledger, notes)
 
     notes = record.facts["sales"]
+    same_footing = export_vat == "none" or platform_of(frame.columns).has_list_prices
     products = None if export is None else typed_table(export, shared)
-    table, on_prices = _table(periods, sheets, products, currency, notes)
+    table, on_prices = _table(periods, sheets, products, same_footing, currency, notes)
     record.facts["price notes"] = on_prices
     if extra:
         names = {
@@ -189,6 +194,7 @@ def _table(
     periods: Periods,
     sheets: list[tuple[pd.DataFrame, dict[str, Any]]],
     export: pd.DataFrame | None,
+    same_footing: bool,
     currency: str,
     notes: list[str],
 ) -> tuple[pd.DataFrame, list[str]]:
@@ -199,7 +205,7 @@ def _table(
         names, rows["code_depth"] = promotions_at(rows.assign(**scopes), periods.promotions)
         rows["promotion"] = pd.Categorical(names)
     if sheets or export is not None:
-        rows = joined(rows, shelf, sheets, export, period_days(rows.date), notes)
+        rows = joined(rows, shelf, sheets, export, period_days(rows.date), notes, same_footing)
     if "name" in shelf:
         shelf["name"] = (
             shelf["name"].astype(TEXT).fillna(shelf["product"].astype(TEXT)).astype("category")
@@ -215,7 +221,7 @@ def _table(
     labels = {
         str(name): each.array[rows.series] for name, each in shelf.drop(columns="units").items()
     }
-    on_prices: list[str] = []
+    on_prices = periods.mixed.notes() if periods.mixed else []
     table = settled(rows.assign(**labels), on_prices, periods.mixed)
     if "in_stock" in table:
         table["in_stock"] = table.in_stock.fillna(1) == 1

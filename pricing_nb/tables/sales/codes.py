@@ -18,6 +18,7 @@ from .series import starts_of
 # %% ../../../nbs/tables/sales/codes.ipynb #c28caf16
 _BREAK = 4  # more orders without the code than with it, which end a run
 _FEWEST_USES = 3
+_MOST = 0.6  # of all orders: a code that is used this much, in good weeks and bad, is always on
 _FALSE_ALARMS = 0.01  # expected for each code, in the whole history
 
 
@@ -35,25 +36,25 @@ def _orders_by(rows: pd.DataFrame, by: list[str]) -> pd.Series:
 
 def _runs(rows: pd.DataFrame, is_whole_shop: bool) -> pd.DataFrame:
     """The `first` and `last` day of each run, for lines with a scope, offer, order and day."""
-    orders, uses = (
-        _orders_by(rows, ["scope", "day"]),
-        _orders_by(rows[rows.offer >= 0], ["scope", "offer", "day"]),
-    )
+    orders = _orders_by(rows, ["scope", "day"])
+    uses = _orders_by(rows[rows.offer >= 0], ["scope", "offer", "day"])
     days = uses.rename("uses").reset_index()
     place = orders.index.get_indexer(pd.MultiIndex.from_frame(days[["scope", "day"]]))
     days["orders"], days["until"] = orders.to_numpy()[place], orders.cumsum().to_numpy()[place]
     days["used"] = days.uses.cumsum()
-    days["all_uses"] = days.groupby(["scope", "offer"]).uses.transform("sum")
+    days = days.join(_usual_shares(days.assign(place=place), orders), on=["scope", "offer"])
+    is_standing = is_whole_shop & (days.overall > _MOST) & (days.usual >= 0.4)
     days["since"], days["unused"] = days.until - days.orders, days.used - days.uses
-    hot = days[days.uses > days.orders / 2]
+    hot = days[(days.uses > days.orders / 2) | is_standing]
     between, used_between = hot.since - hot.until.shift(), hot.unused - hot.used.shift()
     starts = (hot[["scope", "offer"]].diff() != 0).any(axis=1) | (
-        between - 2 * used_between >= _BREAK
+        (between - 2 * used_between >= _BREAK) & ~is_standing[hot.index]
     )
     first, last = (
         hot[ends].reset_index(drop=True) for ends in (starts, starts.shift(-1, fill_value=True))
     )
-    runs = first[["scope", "offer", "all_uses"]].assign(
+    runs = first[["scope", "offer", "usual"]].assign(
+        is_standing=is_standing[hot.index[starts]].to_numpy(),
         first=first.day,
         last=last.day,
         uses=last.used - first.unused,
@@ -61,16 +62,36 @@ def _runs(rows: pd.DataFrame, is_whole_shop: bool) -> pd.DataFrame:
     )
     runs = runs[(runs.uses >= _FEWEST_USES) & (runs.uses > runs.orders / 2)]
 
-    inside = runs.groupby(["scope", "offer"])[["uses", "orders"]].transform("sum")
-    all_orders = runs.scope.map(orders.groupby("scope").sum())
-    usual = (runs.all_uses - inside.uses + 0.5) / (all_orders - inside.orders + 1)
+    usual = runs.usual
     if not is_whole_shop:
         whole = _orders_by(rows, ["day"]).set_axis(np.unique(rows.day))
         usual = np.maximum(usual, _share_of_shop(runs, uses, whole))
-    is_standing = is_whole_shop & (runs.uses > all_orders / 2)
     chance = bdtrc(runs.uses - 1, runs.orders.astype(int), usual.clip(upper=1).astype(float))
-    is_sure = (chance < _FALSE_ALARMS / orders.sum()) | is_standing
+    is_sure = (chance < _FALSE_ALARMS / orders.sum()) | runs.is_standing
     return pd.DataFrame(runs.loc[is_sure, ["scope", "offer", "first", "last"]])
+
+
+def _usual_shares(days: pd.DataFrame, orders: pd.Series) -> pd.DataFrame:
+    """By scope and offer: its share of orders `overall`, and its `usual` one outside any sale.
+
+    The latter is taken from the days that do not lie next to one on which most used it. To leave
+    out such days themselves would pick the code's unlucky days, and make a lucky run a sale.
+    """
+    by = ["scope", "offer"]
+    hot = days.loc[days.uses > days.orders / 2, [*by, "place"]]
+    beside = pd.concat([hot.assign(place=hot.place + step) for step in (-1, 1)]).drop_duplicates()
+    scopes = np.append(orders.index.get_level_values("scope"), -2)
+    beside = beside[scopes[beside.place] == beside.scope].merge(
+        days[[*by, "place", "uses"]], how="left"
+    )
+    near = (
+        beside.assign(orders=orders.to_numpy()[beside.place]).groupby(by)[["uses", "orders"]].sum()
+    )
+    whole = days.groupby(by)[["uses"]].sum().join(orders.groupby("scope").sum().rename("orders"))
+    far = whole.sub(near, fill_value=0)
+    return pd.DataFrame(
+        {"overall": whole.uses / whole.orders, "usual": (far.uses + 0.5) / (far.orders + 1)}
+    )
 
 
 def _share_of_shop(runs: pd.DataFrame, uses: pd.Series, whole: pd.Series) -> Any:
@@ -91,7 +112,8 @@ def _share_of_shop(runs: pd.DataFrame, uses: pd.Series, whole: pd.Series) -> Any
 
 # %% ../../../nbs/tables/sales/codes.ipynb #20c80602
 AUTOMATIC = "automatic discount"
-# By the column that limits them, or "": each promotion's name and depth, by scope and period.
+# By the column that limits them, or "": each promotion's name and depth, by scope and period. One
+# without a name marks a product that was left out of a wider promotion.
 Promotions = dict[str, pd.DataFrame]
 
 
@@ -132,6 +154,7 @@ def open_promotions(lines: pd.DataFrame) -> tuple[pd.DataFrame, Promotions]:
     rows["order"] = rows.order.add(len(rows)).fillna(rows.index.to_series()).astype(int)
     by_name, *by_depth = _offers(lines, rows.depth)
     parts = ["store", "category", "parent" if "parent" in lines else "product"]
+    rows["item"] = lines[parts[-1]].cat.codes.to_numpy(int)
     trials = [(offer, "") for offer in (by_name, *by_depth)]
     trials += [(by_name, scope) for scope in parts if scope in lines]
 
@@ -140,16 +163,29 @@ def open_promotions(lines: pd.DataFrame) -> tuple[pd.DataFrame, Promotions]:
     for offer, scope in trials:
         rows["scope"] = lines[scope].cat.codes.to_numpy(int) if scope else 0
         rows["offer"] = np.where(is_open, -1, offer.codes).astype(int)
+        if "customer" in lines:  # a code of one or two customers is theirs, and may be their name
+            used = rows.offer >= 0
+            buyers = (
+                lines.customer[used]
+                .fillna(-1 - rows.order[used])
+                .groupby(rows.offer[used])
+                .nunique()
+            )
+            rows["offer"] = rows.offer.mask(
+                rows.offer.isin(buyers.index[buyers < _FEWEST_USES]), -1
+            )
         if (rows.offer >= 0).sum() < _FEWEST_USES:
             continue
-        weeks = _weeks_of(_runs(rows, is_whole_shop=not scope), rows)
-        if len(weeks):
+        if len(runs := _runs(rows, is_whole_shop=not scope)):
+            weeks, excluded = _weeks_of(runs, rows)
             keys = ["scope", "offer", "period"]
             is_open |= pd.MultiIndex.from_frame(rows[keys]).isin(
                 pd.MultiIndex.from_frame(weeks[keys])
             )
             weeks["promotion"] = offer.categories[weeks.offer]
             found[scope] = pd.concat([found.get(scope), weeks])
+            if len(excluded):
+                found[parts[-1]] = pd.concat([found.get(parts[-1]), excluded.assign(depth=0.0)])
 
     is_own = (by_name.codes >= 0) & ~is_open
     if "ticket" not in lines:
@@ -161,10 +197,9 @@ def open_promotions(lines: pd.DataFrame) -> tuple[pd.DataFrame, Promotions]:
     return lines.assign(price=price, uncoded=uncoded), found
 
 
-def _weeks_of(runs: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
-    """Each run's periods. Its `depth` counts by the share of buyers and of the week that had it."""
-    if runs.empty:
-        return runs
+def _weeks_of(runs: pd.DataFrame, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each run's periods, in which its `depth` counts by the share of buyers and of the week that
+    had it; and those periods for each item that it left out more often than chance explains."""
     runs = runs.sort_values("first", ignore_index=True).rename_axis("run").reset_index()
     lines = rows[rows.scope.isin(runs.scope)].sort_values("day", kind="stable")
     lines = pd.merge_asof(
@@ -174,7 +209,17 @@ def _weeks_of(runs: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     users = during[during.offer == during.offer_of_run]
     missed = during[(during.depth == 0) & (during.offer < 0)]
     used, unused = (each.groupby("run").size().astype(float) for each in (users, missed))
-    uptake = used / used.add(unused, fill_value=0)
+    misses = (
+        missed.groupby(["run", "item"])
+        .size()
+        .drop(users.groupby(["run", "item"]).size().index, errors="ignore")
+    )
+    run = misses.index.get_level_values("run")
+    misses = misses[
+        ((unused[run].to_numpy() - misses + 1) / (used + unused)[run].to_numpy()) ** misses < 1e-4
+    ]
+    misses = misses[misses >= _FEWEST_USES]
+    uptake = used / used.add(unused, fill_value=0).sub(misses.groupby("run").sum(), fill_value=0)
 
     ends = users.groupby("run").period.agg(["min", "max"])
     weeks = runs.loc[ends.index.repeat(ends["max"] - ends["min"] + 1), ["run", "scope", "offer"]]
@@ -187,15 +232,20 @@ def _weeks_of(runs: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
         lines.groupby(["scope", "period"]).size().rename("all"), on=["scope", "period"]
     )
     depth = weeks.depth.groupby(weeks.run.to_numpy()).ffill() * uptake[weeks.run].to_numpy()
-    return weeks[["scope", "offer", "period"]].assign(
-        depth=(depth.to_numpy() * (weeks.during / weeks["all"]).fillna(1).to_numpy())
+    share = (weeks.during / weeks["all"]).fillna(1).to_numpy()
+    excluded = misses.index.to_frame(index=False).merge(weeks[["run", "period"]])
+    return (
+        weeks[["scope", "offer", "period"]].assign(depth=depth.to_numpy() * share),
+        excluded[["item", "period"]].rename(columns={"item": "scope"}).assign(promotion=None),
     )
 
 
 def promotions_at(rows: pd.DataFrame, promotions: Promotions) -> tuple[Any, Any]:
     """For rows with a `period`: the name of the deepest promotion that was on, and its depth."""
     names, depths = np.full(len(rows), None, object), np.zeros(len(rows))
-    for scope, weeks in promotions.items():
+    for scope, weeks in sorted(
+        promotions.items(), key=lambda each: each[0] in ("parent", "product")
+    ):
         weeks = (
             weeks.sort_values("depth")
             .groupby(["scope", "period"])
@@ -204,6 +254,6 @@ def promotions_at(rows: pd.DataFrame, promotions: Promotions) -> tuple[Any, Any]
         scopes = rows[scope].cat.codes.to_numpy(int) if scope else np.zeros(len(rows), int)
         place = weeks.index.get_indexer(pd.MultiIndex.from_arrays([scopes, rows.period]))
         depth = weeks.depth.to_numpy().clip(0, 0.95)[place]
-        deeper = (place >= 0) & (depth >= depths)
+        deeper = (place >= 0) & ((depth >= depths) | weeks.promotion.isna().to_numpy()[place])
         names[deeper], depths[deeper] = weeks.promotion.to_numpy()[place[deeper]], depth[deeper]
     return names, depths

@@ -20,12 +20,21 @@ from ..platforms.roles import Columns, find_roles, stated_roles
 from ..reading import name_rows, source_of
 from .cells import by_role, labels_in
 from .reconciliation import currency_of
-from .series import Array, column_of, ends_of, filled, last_known, next_known
+from pricing_nb.tables.sales.series import (
+    Array,
+    column_of,
+    ends_of,
+    filled,
+    last_known,
+    next_known,
+    starts_of,
+)
 from .settle import NOW, OF_THE_PRODUCT
 from ..uploads import facts_in
 
 # %% ../../../nbs/tables/sales/joins.ipynb #66aba576
 _VALUES = ["cost", "in_stock", "competitor_price", "regular_price", "category", "delisted"]
+_LONG_AGO, _SOON = pd.Timestamp("1900-01-01"), pd.Timedelta(weeks=4)
 _SPELLINGS: list[Callable[[pd.Series], pd.Series]] = [
     lambda labels: labels,
     lambda labels: labels.str.casefold().str.replace(r"\s+", " ", regex=True),
@@ -33,14 +42,15 @@ _SPELLINGS: list[Callable[[pd.Series], pd.Series]] = [
 ]
 
 
-def _as_ours(theirs: pd.Series, ours: pd.Series, names: pd.Series | None) -> pd.Series:
-    """Their labels, in our spelling where exactly one of ours fits."""
+def _as_ours(theirs: pd.Series, ours: pd.Series, names: pd.Series | None, once: bool) -> pd.Series:
+    """Their labels, in our spelling where exactly one of ours fits. With `once`, only the best
+    spelling of each is taken."""
     theirs = theirs.astype(TEXT)
     found: pd.Series = pd.Series(np.nan, theirs.index, dtype=TEXT)
     for labels in [ours] if names is None else [ours, names]:
         for spelt in _SPELLINGS:
             pairs = pd.DataFrame({"key": spelt(labels.astype(TEXT)), "ours": ours.astype(TEXT)})
-            pairs = pairs[~pairs.ours.isin(found)].dropna().drop_duplicates()
+            pairs = pairs[~(pairs.ours.isin(found) & once)].dropna().drop_duplicates()
             pairs = pairs.drop_duplicates("key", keep=False).set_index("key")
             found = found.fillna(spelt(theirs).map(pairs.ours).astype(TEXT))
     return found.fillna(theirs)
@@ -108,10 +118,14 @@ def _facts(
     keys = [key for key in ("product", "store", "currency") if key in facts and key in shelf]
     for key in keys:
         facts[key] = _as_ours(
-            facts[key], shelf[key], shelf.get("name") if key == "product" else None
+            facts[key],
+            shelf[key],
+            shelf.get("name") if key == "product" else None,
+            "date" not in facts,
         )
     when = ["date"] if "date" in facts else []
-    facts = facts[keys + when + values].dropna(subset=keys + when)
+    # A value without a date has held from the start.
+    facts = facts[keys + when + values].dropna(subset=keys).fillna({"date": _LONG_AGO})
     compared = facts.drop(columns=["name"], errors="ignore").drop_duplicates()
     if (twice := compared.duplicated(keys + when, keep=False)).any():
         raise PricingError(
@@ -150,6 +164,22 @@ def _dated(rows: pd.DataFrame, facts: pd.DataFrame, role: str, ends: pd.Series) 
     return last_known(values, series)
 
 
+def _unless_outdated(listed: Array, rows: pd.DataFrame) -> Array:
+    """A list's price ends once buyers pay more, for then the list was not kept up."""
+    is_dearer = rows.get("ticket", rows.price).to_numpy() > 1.01 * listed
+    entry = (starts_of(rows.series.to_numpy()) | (listed != np.roll(listed, 1))).cumsum()
+    # In an entry's first week the old price may still have been charged.
+    is_dearer &= ~starts_of(entry)
+    return np.where(np.maximum.accumulate(2 * entry + is_dearer) > 2 * entry, np.nan, listed)
+
+
+def _next_values(facts: pd.DataFrame, role: str, end: pd.Timestamp, count: int) -> pd.Series:
+    """By series: the value for the weeks just after the sales, or else the first later one."""
+    late = facts[(facts.date > end) & facts[role].notna()]
+    is_first = ~late.series.duplicated()
+    return _by_series(late[is_first | (late.date <= end + _SOON)], role, count)
+
+
 def _with_facts(
     rows: pd.DataFrame, shelf: pd.DataFrame, facts: pd.DataFrame, days: float, fills_only: bool
 ) -> pd.DataFrame:
@@ -179,14 +209,16 @@ def _with_facts(
         elif role == "for_sale":
             put(rows, role, latest.to_numpy()[series])
         elif is_dated:
-            values = _dated(rows, facts, role, ends)
-            for name in {"price": ["listed"], "regular_price": [role, "listed"]}.get(role, [role]):
-                if name != "listed" or role == "price" or "price" not in facts:
-                    put(rows, name, values)
-            late = _by_series(facts[facts.date > ends.iloc[-1]], role, len(shelf))
-            if (
-                now := NOW.get("regular_price" if role == "price" else role)
-            ) and late.notna().any():
+            values, is_price = _dated(rows, facts, role, ends), role in ("price", "regular_price")
+            values = _unless_outdated(values, rows) if is_price else values
+            if role != "price":
+                put(rows, role, values)
+            if role == ("price" if "price" in facts else "regular_price"):
+                put(rows, "listed", values)
+            now = NOW.get(
+                "regular_price" if role == "price" and "regular_price" not in facts else role
+            )
+            if now and (late := _next_values(facts, role, ends.iloc[-1], len(shelf))).notna().any():
                 put(rows, now, late.to_numpy()[series])
         elif role == "regular_price":
             rows[NOW[role]] = filled(latest.to_numpy()[series], column_of(rows, NOW[role]))
@@ -207,15 +239,17 @@ def joined(
     export: pd.DataFrame | None,
     days: float,
     notes: list[str],
+    same_footing: bool = False,
 ) -> pd.DataFrame:
     """`rows` with the facts of these sheets and their roles. Those of a product go into `shelf`.
 
     A later sheet's values replace earlier ones. The `export` only fills what is still blank.
+    same_footing: the export's prices are known to treat VAT as the sales do.
     """
     last_day = rows.date.max() + pd.Timedelta(days=round(days) - 1)
     for sheet, roles in sheets:
         if shop_of(sheet) and not roles:
-            facts = _from_export(sheet, rows, shelf, notes)
+            facts = _from_export(sheet, rows, shelf, notes, same_footing)
         else:
             facts = _facts(sheet, roles, shelf, notes)
         if "date" in facts and (late := facts.date > last_day).any():
@@ -226,7 +260,11 @@ def joined(
         rows = _with_facts(rows, shelf, facts, days, fills_only=False)
     if export is not None:
         rows = _with_facts(
-            rows, shelf, _from_export(export, rows, shelf, notes), days, fills_only=True
+            rows,
+            shelf,
+            _from_export(export, rows, shelf, notes, same_footing),
+            days,
+            fills_only=True,
         )
     if "delisted" in rows:
         delisted = rows.pop("delisted")
@@ -241,7 +279,11 @@ _FEWEST_TO_TELL, _NEARLY_ALL = 3, 0.8
 
 
 def _from_export(
-    export: pd.DataFrame, rows: pd.DataFrame, shelf: pd.DataFrame, notes: list[str]
+    export: pd.DataFrame,
+    rows: pd.DataFrame,
+    shelf: pd.DataFrame,
+    notes: list[str],
+    same_footing: bool,
 ) -> pd.DataFrame:
     products = shelf["product"].astype(TEXT)
     known = facts_in(export, products)
@@ -265,10 +307,11 @@ def _from_export(
     ratio = (facts.regular_price / last[facts.series]).dropna()
     usual = ratio.median()
     is_shifted = abs(usual - 1) > 0.02 and (np.abs(ratio / usual - 1) < 0.005).mean() >= _NEARLY_ALL
-    if is_shifted and len(ratio) >= _FEWEST_TO_TELL:
+    if is_shifted and not same_footing and len(ratio) >= _FEWEST_TO_TELL:
         notes.append(
             f"The prices of {source_of(export)} are {usual:.3g} times the last ones in the sales, "
-            "as with VAT or another currency, and are not taken for today's."
+            "as with VAT or another currency, and are not taken for today's. If no VAT is "
+            "charged, say so with export_vat."
         )
         return facts.drop(columns="regular_price")
     return facts

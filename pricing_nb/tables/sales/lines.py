@@ -62,7 +62,12 @@ def typed_lines(
         lines["guessed"] = lines.pop("extras").notna()
     lines = _with_refunds(_with_money(lines))
     if "file" in lines:
-        lines["superseded"] = superseded(lines, Reading.of(frame).facts.get("modified", []))
+        # Without an order's number, the time of day tells one sale from another.
+        times = frame[roles["date"]].loc[lines.index]
+        times = times if times.dtype.kind == "M" and "order" not in lines else lines.date
+        lines["superseded"] = superseded(
+            lines.assign(time=times), Reading.of(frame).facts.get("modified", [])
+        )
     return lines.drop(
         columns=["status", "item_status", "cancelled", "file", "checkout"], errors="ignore"
     )
@@ -136,14 +141,17 @@ def _with_refunds(lines: pd.DataFrame) -> pd.DataFrame:
             .groupby("order")
             .min()
         )
-        share = lines.order.map(back) / paid
+        share = money = lines.order.map(back) / paid
     elif "refunded" in lines:
-        share = _of_order(lines, "refunded") / _in_order(lines, lines.revenue)
+        total = _of_order(lines, "order_total") if "order_total" in lines else np.nan
+        share = _of_order(lines, "refunded") / np.fmax(total, _in_order(lines, lines.revenue))
+        money = (_of_order(lines, "refunded") / _in_order(lines, lines.revenue)).clip(upper=1)
     else:
         return lines
-    share = share.where(is_sale & (share > 0), 0)
-    lines["verdict"] = lines.verdict.mask(share > 0.95, str(Verdict.REFUNDED))
-    return lines.assign(refunded=lines.revenue * share.where(share <= 0.95, 0))
+    is_whole = is_sale & (share > 0.95)
+    lines["verdict"] = lines.verdict.mask(is_whole, str(Verdict.REFUNDED))
+    refunded = (lines.revenue * money).where(is_sale & ~is_whole & (money > 0), 0)
+    return lines.drop(columns="order_total", errors="ignore").assign(refunded=refunded)
 
 # %% ../../../nbs/tables/sales/lines.ipynb #969cffd0
 def _in_order(lines: pd.DataFrame, values: Any) -> Any:
@@ -176,7 +184,7 @@ def _with_money(lines: pd.DataFrame) -> pd.DataFrame:
         gross = (amount * (1 - taken("line_refund") / (amount - off))).fillna(amount)
         off = (off * gross / amount).fillna(0)
     if (rate := taken("discount_rate")).any():
-        off = off.where(rate == 0, gross * rate / (100 if rate.max() > 1 else 1))
+        off = off.where(rate == 0, gross * rate)
     if "order_discount" in lines:
         lines["checkout"] = lines.get("checkout", np.arange(len(lines)))
         total = _in_order(lines, gross - off)

@@ -9,9 +9,8 @@ __all__ = ['mistyped', 'are_averages', 'lasting_prices', 'jitter_of', 'steady_pr
 import numpy as np
 import pandas as pd
 
-from ...core.errors import listed
 from .buyers import MixedPrices
-from .regular import HELD_DAYS, periods_in, regular_prices
+from .regular import HELD_DAYS, periods_in
 from .series import Array, shifted, starts_of
 
 # %% ../../../nbs/tables/sales/odd_prices.ipynb #5f932e76
@@ -113,14 +112,6 @@ def prices_as_set(
             "Buyers paid different prices at the same time, so a week's low price may be the "
             "result of a large order and not its cause. Only prices that held for four selling "
             f"weeks are used{', except for the busiest products' * bool(is_busy.any())}. {_REMEDY}"
-        )
-    if mixed and mixed.depths:
-        regular = regular_prices(price, series, days, least=0)
-        is_own = (price / regular > 0.994 - max(mixed.depths)) & ~is_busy
-        return np.where(is_own, regular, price), (
-            f"Some buyers got {listed(f'{depth:.0%}' for depth in mixed.depths)} off while others "
-            "did not, so a quiet week at up to that discount does not count as a promotion. "
-            f"{_REMEDY}"
         )
     if jitter := jitter_of(price, series):
         return steady_prices(price, series, jitter), (

@@ -25,7 +25,7 @@ def superseded(lines: pd.DataFrame, modified: Sequence[float]) -> pd.Series:
 
     order = lines.get("order", pd.Series(np.nan, lines.index))
     product = lines["product"].cat.codes
-    keys = [lines.date, order, product.where(order.isna(), -1)]
+    keys = [lines.get("time", lines.date), order, product.where(order.isna(), -1)]
     keys += [lines.store] if "store" in lines else []
     sale = lines.groupby(keys, dropna=False, observed=True, sort=False).ngroup()
     age = lines.file.map(files.age)
@@ -41,6 +41,10 @@ def superseded(lines: pd.DataFrame, modified: Sequence[float]) -> pd.Series:
     spans = files.set_index("age")
     older, newer = (spans.loc[pairs.index.get_level_values(level)] for level in (0, 1))
     starts, ends = (np.sort([older[end], newer[end]], 0) for end in ("min", "max"))
-    parallel = (ends[0] - starts[1] >= _SAME_TIME * (ends[1] - starts[0])) & (pairs < 0.5)
+    shared, week = ends[0] - starts[1], np.timedelta64(7, "D")
+    is_abreast = (shared >= _SAME_TIME * (ends[1] - starts[0])) | (
+        (ends[1] - ends[0] < week) & (shared > week)
+    )
+    parallel = is_abreast & (pairs < 0.5)
     overlapping = pd.MultiIndex.from_arrays([age, newest]).isin(pairs.index[~parallel])
     return pd.Series(overlapping, lines.index)

@@ -6,7 +6,7 @@
 __all__ = ['KINDS', 'kind_of', 'WholeShop', 'Periods', 'counted_lines', 'by_period']
 
 # %% ../../../nbs/tables/sales/periods.ipynb #bf754abe
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ import pandas as pd
 from ...core.errors import PricingError, counted, listed
 from pricing_nb.tables.sales.buyers import (
     MixedPrices,
+    card_prices,
     mixed_prices,
     standard_prices,
     weighed_lines,
@@ -22,7 +23,7 @@ from pricing_nb.tables.sales.buyers import (
 from .cells import FLAGS
 from .codes import Promotions, open_promotions
 from .ledger import Ledger, no_sales
-from .series import Array, keys_of, numbered
+from .series import keys_of, numbered
 from .settle import OF_THE_PRODUCT, SETTLED, in_series
 from .weeks import added_up, monday_of, partial_weeks, week_of, with_zeros
 
@@ -63,7 +64,7 @@ class Periods:
 
 
 _ADDED_UP = ["series", "period", "units", "price", "paid", "typical", "ticket", "regular_price"]
-_ADDED_UP += ["cost", "competitor_price", "offer"]
+_ADDED_UP += ["was", "cost", "competitor_price", "offer"]
 
 
 def counted_lines(
@@ -74,7 +75,10 @@ def counted_lines(
     calendar = _calendar(lines, shop)
     partial = partial_weeks(calendar.date) if kind != "periods" and lines.date.notna().any() else []
     reasons = no_sales(lines, kind == "orders")
-    reasons["partial first or last week"] = lines.period.isin(partial)
+    is_partial = lines.period.isin(partial) & ~np.any([*reasons.values()], 0)
+    reasons["partial first or last week"] = is_partial
+    # The days after the last whole week are no sales to learn from, but show how things stand.
+    late = lines[is_partial & (lines.period == max(partial, default=None)) & (kind == "orders")]
     lines = ledger.without(lines, reasons)
     if lines.empty:
         reasons = {what: f"{what}: {rows:,}" for what, _, rows, _, _ in ledger.entries}
@@ -82,6 +86,15 @@ def counted_lines(
             f"No sales are left. Rows {listed(reasons.values(), 9)}. Export at least one "
             "whole week."
         )
+    keys = keys_of(lines)
+    late = (
+        late[late.period > lines.period.max()].merge(lines[keys].drop_duplicates())
+        if len(late)
+        else late
+    )
+    lines = lines.assign(late=False)
+    if len(late):
+        lines = pd.concat([lines, late.assign(late=True)])
     lines = lines.drop(columns=["verdict", "superseded"], errors="ignore").reset_index(drop=True)
     return lines, calendar[~week_of(calendar.date).isin(partial)]
 
@@ -101,19 +114,22 @@ def by_period(
     lines["series"] = numbered(lines, keys_of(lines))
     shelf = _shelf(lines)
 
-    paid = lines.pop("revenue").fillna(0)
-    ledger.adjust("discounts", lines, lines.pop("amount").fillna(0) - paid)
+    paid, amount = (lines.pop(name).fillna(0).mask(lines.late, 0) for name in ("revenue", "amount"))
+    ledger.adjust("discounts", lines, amount - paid)
     if "refunded" in lines:
-        ledger.adjust("partial refunds", lines, lines.refunded)
-        ledger.adjust(
-            "partial refunds, put back as they change no price", lines, -lines.pop("refunded")
-        )
+        refunded = lines.pop("refunded").mask(lines.late, 0)
+        ledger.adjust("partial refunds", lines, refunded)
+        ledger.adjust("partial refunds, put back as they change no price", lines, -refunded)
     promotions: Promotions = {}
     mixed = None
     if kind == "orders":
         lines, promotions, mixed = _at_open_prices(lines, shop, notes)
     else:
         lines["price"] = lines.price.where(lines.price > 0)
+    latest = _latest_prices(lines) if kind == "orders" else None
+    sold_since = np.bincount(lines.series, lines.late) > 0
+    if sold_since.any():
+        lines, paid = lines[~lines.late], paid[~lines.late]
     counted_at = (lines.units * lines.price).fillna(0)
     ledger.adjust(
         "buyers' own codes, terms and weights, against the shelf price", lines, paid - counted_at
@@ -122,10 +138,11 @@ def by_period(
 
     kept = [*_ADDED_UP, *FLAGS, *SETTLED, *drivers, *["order"] * (kind == "orders")]
     rows = added_up(lines.filter(kept))
-    if kind == "orders":
+    if latest is not None:
         rows = _with_quiet_weeks(rows, shelf, calendar, ["holiday", *drivers], notes)
-        if (risen := _late_rises(lines, rows)).any():
-            rows["price_now"] = np.where(risen > 0, risen, np.nan)[rows.series]
+        rows["sold_since"] = sold_since[rows.series]
+        if (risen := _above_the_last_weeks(latest, rows)).notna().any():
+            rows["price_now"] = risen.to_numpy()[rows.series]
     rows["date"] = monday_of(rows.period) if dates is None else dates.array[rows.period]
     if kind != "orders":
         rows = in_series(
@@ -134,13 +151,20 @@ def by_period(
     return Periods(rows.drop(columns=keys_of(rows)), shelf, promotions, mixed)
 
 
-def _late_rises(lines: pd.DataFrame, rows: pd.DataFrame) -> Array:
-    """By series: its last day's price, if that rose too late to be its week's; or else zero."""
-    marked = [each.get("regular_price", each.ticket).fillna(each.ticket) for each in (lines, rows)]
+def _marked(rows: pd.DataFrame) -> pd.Series:
+    return rows.get("regular_price", rows.ticket).fillna(rows.ticket)
+
+
+def _latest_prices(lines: pd.DataFrame) -> pd.Series:
+    """By series: the lowest price on the shelf on its last day with a sale."""
     is_latest = lines.date == lines.date.groupby(lines.series).transform("max")
-    latest = marked[0][is_latest].groupby(lines.series[is_latest]).min()
-    lately = marked[1].dropna().groupby(rows.series).tail(4).groupby(rows.series).max()
-    return np.asarray(latest.where(latest > 1.01 * lately.reindex(latest.index)).fillna(0))
+    return _marked(lines)[is_latest].groupby(lines.series[is_latest]).min()
+
+
+def _above_the_last_weeks(latest: pd.Series, rows: pd.DataFrame) -> pd.Series:
+    """A rise too late to be a week's price is today's. A cut so late may be a promotion."""
+    lately = _marked(rows).dropna().groupby(rows.series).tail(4).groupby(rows.series).max()
+    return latest.where(latest > 1.01 * lately.reindex(latest.index))
 
 
 def _shelf(lines: pd.DataFrame) -> pd.DataFrame:
@@ -198,6 +222,9 @@ def _at_open_prices(
     own = lines.get("uncoded", lines.price)
     ticket = lines.get("ticket", lines.price)
 
+    if "compare_at" in lines:
+        lines["was"] = _reduced_from(lines.assign(price=ticket))
+
     scale = without_rounding(lines.assign(price=own)) / own
     full = lines.get("regular_price", ticket).fillna(ticket)
     if (is_weighed := weighed_lines(lines.assign(price=full))).any():
@@ -218,11 +245,33 @@ def _at_open_prices(
         "order" in lines or "customer" in lines or lines.duplicated(["series", "date"]).any()
     )
     mixed, standard, is_borrowed = MixedPrices(), own, np.zeros(len(lines), bool)
+    depths: list[float] = []
     if has_orders:
-        standard, is_borrowed = standard_prices(lines.assign(price=own))
+        is_marked = "regular_price" in lines or "ticket" in lines
+        standard, depths = card_prices(lines.assign(price=own), full * scale if is_marked else None)
+        standard, is_borrowed = standard_prices(lines.assign(price=standard))
+        # A product needs one price of its own in the weeks that are kept.
+        is_borrowed &= (np.bincount(lines.series, ~is_borrowed & ~lines.late) > 0)[lines.series]
         mixed = mixed_prices(lines.assign(price=own), standard)
         lines["price"] = (lines.price * standard / own).round(8)
         lines["order"] = lines.get("order", np.nan)
     lines["paid"] = lines["typical"] = np.where(is_borrowed, np.nan, standard)
-    lines["ticket"] = lines.paid.mask((ticket > own) & ~is_borrowed, np.maximum(ticket, standard))
-    return lines, promotions, replace(mixed, bulk=mixed.bulk or shop.has_bulk_prices)
+    lines["ticket"] = lines.paid.mask(
+        ((ticket > own) | ("ticket" in lines and bool(depths))) & ~is_borrowed,
+        np.maximum(ticket, standard),
+    )
+    return lines, promotions, MixedPrices(mixed.bulk or shop.has_bulk_prices, tuple(depths))
+
+
+_LONGEST_SALE = pd.Timedelta(weeks=13)
+
+
+def _reduced_from(lines: pd.DataFrame) -> pd.Series:
+    """A compare-at price is the regular one if it was charged before, and the sale is short."""
+    lines = lines[["series", "date", "price", "compare_at"]].sort_values(["series", "date"])
+    is_reduced = lines.compare_at > lines.price
+    spell = (is_reduced != is_reduced.shift()) | (lines.series.diff() != 0)
+    dates = lines.date.groupby(spell.cumsum())
+    before = lines.price.mask(is_reduced).groupby(lines.series).ffill()
+    is_sale = dates.transform("max") - dates.transform("min") <= _LONGEST_SALE
+    return lines.compare_at.where(is_reduced & is_sale & np.isclose(before, lines.compare_at))

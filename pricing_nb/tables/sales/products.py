@@ -5,31 +5,47 @@
 # %% auto #0
 __all__ = ['with_products', 'charges']
 
-# %% ../../../nbs/tables/sales/products.ipynb #e3e19e3f
-import re
-
+# %% ../../../nbs/tables/sales/products.ipynb #89332684
 import numpy as np
 import pandas as pd
 
 from ..cells import TEXT
 from ..platforms.descriptions import Platform
 from .cells import relabelled
+from .series import Array
 
 # %% ../../../nbs/tables/sales/products.ipynb #c856b1fa
 _NAMING = ["product", "listing", "name", "variant", "parent"]
 _NO_VARIANT = ["Default Title", "Regular", "Default"]
-_PERSONAL = re.compile(r"(?i)personali[sz]|engrav|gravur|gift message|note")
+_FREE_TEXT = r"(?i)personali[sz]"  # it comes last, and may itself hold commas and colons
+_TYPED = r"(?i)\b(names?|text|message|notes?|initials|engrav\w*|gravur|monogram|dedication)\b"
+_FEWEST_TYPED = 8
 
 
-def _options(variant: str) -> str:
-    """`S / Red` for `Size:S,Colour:Red`. What a buyer typed is no option, and may name them."""
-    _, *parts = re.split(r"(?:^|[,|] *)([^,|:]+): *", variant)
-    chosen = []
-    for option, value in zip(parts[::2], parts[1::2], strict=True):
-        if _PERSONAL.search(option):
-            break
-        chosen.append(value.strip())
-    return " / ".join(chosen) if parts else variant
+def _options(items: pd.DataFrame) -> pd.Series:
+    """`S / Red` for `Size:S,Colour:Red`. What a buyer typed is no option, and may name them. It is
+    known by its label, or by being new on nearly every line."""
+    written = items.variant.str.removeprefix("[").str.removesuffix("]")
+    pairs = written.str.extractall(
+        r"(?s)(?:^|[,|] *)(?P<label>[^,|:]+): *(?P<value>.*?)(?= *[,|][^,|:]+:|$)"
+    )
+    if pairs.empty:
+        return written
+    item = pairs.index.get_level_values(0)
+    by_label = pairs.assign(lines=items.lines[item].to_numpy()).groupby(
+        [pairs.label, items.name.fillna("")[item].to_numpy()]
+    )
+    values = by_label.value.transform("nunique")
+    is_typed = (values >= _FEWEST_TYPED) & (values > 0.8 * by_label.lines.transform("sum"))
+    is_typed |= pairs.label.str.count(_TYPED).gt(0) & ~pairs.value.str.fullmatch("(?i)yes|no|none")
+    is_typed |= pairs.label.str.contains(_FREE_TEXT).groupby(item).cummax()
+    chosen = (
+        pairs.value[~is_typed]
+        .groupby(level=0)
+        .agg(" / ".join)
+        .reindex(item.unique(), fill_value="")
+    )
+    return chosen.reindex(items.index).astype(TEXT).fillna(written)
 
 
 def _taken_apart(items: pd.DataFrame, platform: Platform) -> pd.DataFrame:
@@ -37,7 +53,7 @@ def _taken_apart(items: pd.DataFrame, platform: Platform) -> pd.DataFrame:
     parts = items.name.str.extract(f"^{platform.names}$") if platform.names else items[[]]
     parts = parts.reindex(columns=["sku", "name", "parent", "variant"]).astype(TEXT)
     name = parts.name.fillna(items.name)
-    stated = items.variant.map(_options, na_action="ignore").astype(TEXT)
+    stated = _options(items)
     stated = stated.mask(stated.isin(["", *_NO_VARIANT]))
     title = parts.parent.fillna(name)
     return items.assign(
@@ -48,16 +64,18 @@ def _taken_apart(items: pd.DataFrame, platform: Platform) -> pd.DataFrame:
     )
 
 
-def _shared_skus(items: pd.DataFrame, platform: Platform) -> list[str]:
-    """Those that two variants bear at once. One that follows another was only renamed."""
-    spans = items.groupby(["sku", "variant"]).agg(first=("first", "min"), last=("last", "max"))
-    spans = spans.reset_index().sort_values("first")
-    ended = spans.groupby("sku")["last"].cummax().groupby(spans.sku).shift()
-    clashes = ended.notna() if platform.sku_is_the_listings else spans["first"] < ended
-    return list(spans.sku[clashes])
+def _taking_turns(group: pd.Series, member: pd.Series, in_time: Array) -> pd.Series:
+    """By item: whether its group's members sell by turns, and not one after the other and back."""
+    has_several = member.groupby(group).transform("nunique") > 1
+    lines = in_time[has_several.sort_index().to_numpy()[in_time]]
+    groups, members = group[lines].reset_index(drop=True), member[lines].reset_index(drop=True)
+    before = members.groupby(groups).shift()
+    turns = (before.notna() & (members != before)).groupby(groups).sum()
+    return group.map(turns).gt(member.groupby(group).transform("nunique"))
 
 
-def _identified(items: pd.DataFrame, platform: Platform) -> pd.DataFrame:
+def _identified(items: pd.DataFrame, platform: Platform, in_time: Array) -> pd.DataFrame:
+    """`in_time` has each line's item, in the order of their dates."""
     items = _taken_apart(items, platform).sort_values(["last", "lines"], kind="stable")
     by_listing = items.groupby("listing").title.transform("last")
     items["name"] = items.groupby(["listing", "variant"]).name.transform("last").fillna(items.name)
@@ -68,7 +86,14 @@ def _identified(items: pd.DataFrame, platform: Platform) -> pd.DataFrame:
         is_stale.groupby(items.listing).transform("any").eq(True), items.name
     )
 
-    sku = items.sku.mask(items.sku.isin(_shared_skus(items, platform)))
+    # Listings that are on sale together under one title are not one product, as relistings are.
+    is_twin = _taking_turns(items.name, items.listing, in_time)
+    items["name"] = items.name.mask(is_twin, items.name + " (" + items.listing + ")")
+    items["title"] = items.title.mask(is_twin, items.title + " (" + items.listing + ")")
+    is_shared = _taking_turns(items.sku, items.variant, in_time)
+    if platform.sku_is_the_listings:
+        is_shared = items.variant.groupby(items.sku).transform("nunique") > 1
+    sku = items.sku.mask(is_shared)
     alike = sku.groupby([items.title, items.variant])
     sku = sku.fillna(alike.transform("last").where(alike.transform("nunique") == 1))
     items["product"] = sku.fillna(items.name).fillna(items.sku)
@@ -86,18 +111,21 @@ def with_products(lines: pd.DataFrame, platform: Platform) -> pd.DataFrame:
     if given == ["product"] or not {"product", "name"} & {*given}:
         return lines
     item = lines.groupby(given, dropna=False, observed=True, sort=False).ngroup().to_numpy()
-    spans = lines.date.groupby(item).agg(first="min", last="max", lines="size")
+    spans = lines.date.groupby(item).agg(last="max", lines="size")
     example = np.empty(len(spans), int)
     example[item] = np.arange(len(lines))
     items = lines[given].take(example).reset_index(drop=True).reindex(columns=_NAMING)
-    items = _identified(items.astype(TEXT).join(spans), platform)
+    in_time = item[np.argsort(lines.date.to_numpy(), kind="stable")]
+    items = _identified(items.astype(TEXT).join(spans), platform, in_time)
     labels = {role: relabelled(items[role], item) for role in ("product", "name", "parent")}
     return lines.drop(columns=given).assign(**labels)
 
 # %% ../../../nbs/tables/sales/products.ipynb #4a88aeac
 _CHARGE = (
-    r"(?i)(?:\w+ ){0,2}(?:postage|shipping|carriage|freight|delivery|fees?|charges?|surcharge"
-    r"|commission|adjustment|bad debt)(?: costs?)?|manual|discount|samples|tip|rounding|porto"
+    r"(?i)(?:\w+ ){0,2}(?:postage|shipping|fees?|surcharge|commission|bad debt)(?: costs?)?"
+    r"|(?:(?:next|same|day|standard|express|local|home|international|extra|bank|service|delivery"
+    r"|shipping|card|price) ){0,2}(?:carriage|freight|delivery|charges?|adjustment)(?: costs?)?"
+    r"|manual|discount|samples|tip|rounding|porto"
     r"|versand(?:kosten)?|frais de (?:port|livraison)|gastos de env[ií]o|verzendkosten"
     r"|custom amount|down payment|.*gift (?:voucher|certificate).*|(?:e-?)?gift card(?: - .*)?"
 )

@@ -27,9 +27,11 @@ from .series import ends_of, keys_of, numbered
 # %% ../../../nbs/tables/sales/reconciliation.ipynb #a5e65584
 def doubts_about(frame: pd.DataFrame, roles: Mapping[str, Any], lines: pd.DataFrame) -> list[str]:
     notes = []
-    if "order" in roles and "superseded" not in lines and "basket" not in roles:
+    if "order" in roles and "basket" not in roles:
         item = lines.order * (len(lines["product"].cat.categories) + 1) + lines["product"].cat.codes
         suspects = item.fillna(-1).duplicated(keep=False)
+        if "superseded" in lines:
+            suspects &= ~lines.superseded
         if copies := int(frame[suspects.to_numpy()].duplicated().sum()):
             notes.append(
                 f"Lines that repeat another exactly were counted: {copies:,}. If two exports "

@@ -72,7 +72,7 @@ def carried(values: Array, series: Array) -> Array:
     return filled(last_known(values, series), next_known(values, series))
 
 
-def differ(prices: Array, others: Array) -> Array:
+def differ(prices: Any, others: Any) -> Array:
     """Whether both are known, and further apart than rounding explains."""
     return np.asarray(np.abs(prices / others - 1) > 0.01)
 

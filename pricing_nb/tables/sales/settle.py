@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['OF_THE_PRODUCT', 'NOW', 'DRIVERS', 'SETTLED', 'LABELS', 'NUMBERS', 'is_settled', 'drivers_in', 'in_series', 'settled',
-           'shelf_price', 'notes_on']
+           'refuse_edited_prices', 'shelf_price', 'notes_on']
 
 # %% ../../../nbs/tables/sales/settle.ipynb #278a8ba1
 import numpy as np
@@ -16,6 +16,7 @@ from .buyers import MixedPrices
 from .regular import SMALLEST_DISCOUNT
 from pricing_nb.tables.sales.series import (
     Array,
+    differ,
     ends_of,
     filled,
     keys_of,
@@ -84,6 +85,8 @@ _SCAFFOLDING = [
     "code_depth",
     "stated",
     "doubted",
+    "was",
+    "sold_since",
     "for_sale",
 ]
 
@@ -104,6 +107,8 @@ def in_series(table: pd.DataFrame) -> pd.DataFrame:
     period = ((table.date - table.date.min()).dt.days / days).round().astype(int)
     table = table.assign(series=numbered(table, keys_of(table)), period=period)
     table = table.take(np.lexsort((table.period, table.series))).reset_index(drop=True)
+    if "orders" in table and not is_settled(table):  # its quiet weeks' prices were only guessed
+        table["price"] = table.price.where(table.units > 0)
     if is_settled(table) or (table.units == 0).any() or (table.units == 1).mean() < _SLOW:
         return table.assign(stated=table.price.notna() & table.get("stated", True))
     shelf = table[starts_of(table.series.to_numpy())].filter(LABELS[:6])
@@ -167,7 +172,22 @@ def _with_shelf_prices(
             "The regular price was inferred: a dip of up to six weeks, or a deep one of up to "
             "nine, counts as a promotion. A regular_price column is surer."
         )
+    is_evened = (rows.price_from == PriceFrom.STATED) & differ(rows.price, shelf_price(rows))
+    rows["price_from"] = rows.price_from.mask(is_evened, str(PriceFrom.EVENED))
     return rows.assign(price=rows.price.fillna(shelf_price(rows).round(6)))
+
+
+def refuse_edited_prices(table: pd.DataFrame) -> None:
+    """A model goes by the three parts of the shelf price, and would ignore an edit of `price`."""
+    is_exact = table.price_from == PriceFrom.STATED
+    if "orders" in table:
+        is_exact |= table.units == 0
+    if (edited := is_exact & differ(table.price, shelf_price(table))).any():
+        raise PricingError(
+            "price no longer agrees with regular_price and discount for "
+            f"{listed(table['product'][edited].unique())}. Edit the source and read it again, or "
+            "drop price_from, discount and regular_price, so that they are worked out anew."
+        )
 
 
 def shelf_price(table: pd.DataFrame) -> pd.Series:

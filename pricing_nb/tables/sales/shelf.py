@@ -37,6 +37,7 @@ from pricing_nb.tables.sales.timeline import (
 # %% ../../../nbs/tables/sales/shelf.ipynb #944c5b31
 class PriceFrom(StrEnum):
     STATED = "stated"  # the table gives a price whether or not anything sold
+    EVENED = "stated, evened out"  # and some of its moves were not the seller's
     PRICE_LIST = "price list"
     OTHER_STORES = "other stores"
     OTHER_VARIANTS = "other variants"
@@ -150,6 +151,7 @@ def shelf_prices(
         PriceFrom.WHOLE_SHOP: is_general,
         PriceFrom.PRICE_LIST: ~np.isnan(line.listed)[cell],
         PriceFrom.NEARBY_WEEKS: is_known,
+        PriceFrom.EVENED: np.zeros(len(rows), bool),
     }
     codes = np.select([*sources.values()], np.arange(len(sources), dtype=np.int8))
     columns = {

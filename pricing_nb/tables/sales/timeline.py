@@ -87,6 +87,8 @@ def timeline_of(
         )
     inferred = np.where(is_floating[product], shown, regular_where_seen(shown, groups, days))
     regular = np.fmax(filled(stated, inferred), shown)
+    if "was" in rows:
+        regular = np.fmax(regular, median_by(cell, rows.was.to_numpy() / level, len(groups)))
     marked = filled(listed, np.fmax(stated, ticket))
     return Timeline(cell, groups, periods, regular, ticket, listed, typical, marked, mended)
 

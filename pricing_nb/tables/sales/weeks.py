@@ -49,7 +49,7 @@ def period_days(dates: pd.Series) -> float:
 
 # %% ../../../nbs/tables/sales/weeks.ipynb #8e79b486
 _PRICES = ["price", "paid", "regular_price"]
-_AS_SET = ["ticket", "typical", "regular_price"]
+_AS_SET = ["ticket", "typical", "regular_price", "was"]
 
 
 def added_up(lines: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,78 @@
+"""How things stand at the end of the sales, which is where every decision starts."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pricing_nb as pn
+
+START = pd.Timestamp("2025-01-06")
+DAYS = 7 * 30
+
+
+def day(number):
+    return START + pd.Timedelta(days=number)
+
+
+def till(days=DAYS):
+    """Three orders a day for a mug at 10, and three for a jug at 20."""
+    lines = pd.DataFrame({"date": pd.date_range(START, periods=days).repeat(6), "units": 1})
+    return lines.assign(
+        order=lines.index, product=["mug", "jug"] * (3 * days), price=[10.0, 20.0] * (3 * days)
+    )
+
+
+def mugs_since(lines, number):
+    return (lines["product"] == "mug") & (lines.date >= day(number))
+
+
+def last_mug(sales):
+    return sales[sales["product"] == "mug"].iloc[-1]
+
+
+def test_a_rise_in_the_last_days_is_todays_price():
+    lines = till(DAYS + 3)
+    lines.loc[mugs_since(lines, DAYS), "price"] = 12
+    sales = pn.read_sales(lines)
+    assert (last_mug(sales).price, last_mug(sales).price_now) == (10, 12)
+    assert sales.units.sum() == 6 * DAYS
+
+
+def test_a_product_that_sold_in_the_last_days_is_not_gone():
+    lines = till(DAYS + 3)
+    lines = lines[~mugs_since(lines, DAYS - 56) | mugs_since(lines, DAYS)]
+    assert last_mug(pn.read_sales(lines)).availability == "out of stock"
+
+
+def test_a_product_that_dropped_out_of_a_weekly_table_is_gone():
+    weeks = till().groupby([pd.Grouper(key="date", freq="W"), "product", "price"]).units.sum()
+    weeks = weeks.reset_index()
+    assert last_mug(pn.read_sales(weeks[~mugs_since(weeks, 100)])).availability == "gone"
+
+
+def test_a_sale_that_is_still_on_is_not_the_regular_price():
+    lines = till()
+    lines.loc[mugs_since(lines, DAYS - 35), ["price", "was"]] = [7, 10]
+    mug = last_mug(pn.read_sales(lines, columns="compare_at: was"))
+    assert (mug.regular_price, mug.discount) == pytest.approx((10, 0.3))
+
+
+def test_the_next_cost_holds_and_not_one_that_is_months_away():
+    costs = {"product": "MUG", "date": [None, day(DAYS), day(DAYS + 180)], "cost": [5, 6, 9]}
+    mug = last_mug(pn.read_sales(till(), join=pd.DataFrame(costs)))
+    assert (mug.cost, mug.cost_now) == (5, 6)
+
+
+def test_sales_overrule_a_price_list_that_was_not_kept_up():
+    lines = till()
+    lines.loc[mugs_since(lines, 140), "price"] = 12
+    prices = pd.DataFrame({"product": ["mug", "jug"], "date": START, "regular_price": [10, 20]})
+    assert last_mug(pn.read_sales(lines, join=prices)).regular_price == 12
+
+
+def test_an_edited_price_is_refused_and_not_ignored():
+    lines = till()
+    lines = lines[np.random.default_rng(0).random(len(lines)) < 0.1]
+    sales = pn.read_sales(lines)
+    with pytest.raises(pn.PricingError, match="drop price_from"):
+        pn.DemandModel().fit(sales.assign(price=1.2 * sales.price))
