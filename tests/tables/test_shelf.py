@@ -183,3 +183,14 @@ def test_selling_or_not_selling_does_not_bias_the_elasticities(shop, truth):
     found = pn.DemandModel().fit(lines if "card" in shop else lines.drop(columns="regular_price"))
     medians = found.elasticities()[["elasticity", "discount_elasticity"]].median()
     assert medians.tolist() == pytest.approx([truth] * 2, abs=0.45)
+
+
+@pytest.mark.parametrize(("promotes", "regular"), [(True, 10), (False, 8)])
+def test_three_low_prices_in_a_row_are_a_cut_only_where_promotions_are_rare(promotes, regular):
+    weeks = pd.date_range("2025-01-06", periods=20, freq="35D")
+    lines = pd.DataFrame({"date": weeks.repeat(30), "product": list(range(30)) * 20, "units": 1})
+    lines["date"] += pd.to_timedelta(lines["product"] % 5 * 7, "D")
+    sale = lines.index // 30
+    is_low = np.where(lines["product"] == 0, sale.isin([8, 9, 10]), promotes & (sale % 4 == 2))
+    sales = pn.read_sales(lines.assign(order=lines.index, price=np.where(is_low, 8.0, 10.0)))
+    assert sales.query("product == '0' and date == @weeks[9]").regular_price.item() == regular

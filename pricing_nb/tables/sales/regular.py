@@ -62,7 +62,10 @@ def closed(values: Array, series: Array, window: int, held: int) -> Array:
         found[is_short] = top[series[is_short]]
     return np.asarray(found)
 
-# %% ../../../nbs/tables/sales/regular.ipynb #f35620c3
+# %% ../../../nbs/tables/sales/regular.ipynb #c1049285
+_BY_CHANCE, _MOST_IN_A_ROW = 0.005, 3
+
+
 def regular_where_seen(price: Array, series: Array, days: float) -> Array:
     """Like `regular_prices`, for a `price` with blanks. They stay blank."""
     seen, regular = ~np.isnan(price), np.full(len(price), np.nan)
@@ -81,8 +84,11 @@ def regular_where_seen(price: Array, series: Array, days: float) -> Array:
     inside = ~np.isnan(shortest)
     regular[inside] = regular_prices(shortest[inside], series[inside], days)
     has_gaps = (np.bincount(series, inside & ~seen) > 0)[series[seen]]
-    top = closed(price[seen], series[seen], window=3, held=2)
-    is_lone = has_gaps & (price[seen] < top * (1 - SMALLEST_DISCOUNT))
+    for run in range(2, _MOST_IN_A_ROW + 1):
+        top = closed(price[seen], series[seen], window=run + 1, held=run)
+        is_lone = has_gaps & (price[seen] < top * (1 - SMALLEST_DISCOUNT))
+        if (is_lone.sum() / (has_gaps.sum() + 100)) ** run < _BY_CHANCE:
+            break
     regular[seen] = np.maximum(regular[seen], top * is_lone)
     return np.where(seen, regular, np.nan)
 
