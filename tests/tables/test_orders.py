@@ -302,3 +302,12 @@ def test_goods_with_a_charges_word_in_their_name_are_goods():
     names = ["Doll carriage", "Quick charge", "Special delivery", "Next day delivery"] * 28
     sales = pn.read_sales(orders(Lineitem_sku=names, Lineitem_name=names))
     assert list(charges_of(sales)) == ["Next day delivery"]
+
+
+@pytest.mark.parametrize(("share", "card"), [(0.2, 0.1), (0.5, 0.1), (0.2, 0.05)])
+def test_a_sale_shows_through_a_card_that_comes_on_top(share, card):
+    lines = orders(30, a_day=6)
+    has_card = np.random.default_rng(0).random(len(lines)) < share
+    lines["Lineitem price"] *= (1 - 0.1 * week(lines).isin([9, 20])) * (1 - card * has_card)
+    discounts = pn.read_sales(lines).discount
+    assert discounts[discounts > 0].to_dict() == pytest.approx({9: 0.1, 20: 0.1})

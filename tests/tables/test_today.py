@@ -76,3 +76,26 @@ def test_an_edited_price_is_refused_and_not_ignored():
     sales = pn.read_sales(lines)
     with pytest.raises(pn.PricingError, match="drop price_from"):
         pn.DemandModel().fit(sales.assign(price=1.2 * sales.price))
+
+
+@pytest.mark.parametrize(("weeks", "export"), [(20, False), (6, True)])
+def test_a_cut_that_the_price_list_missed_counts_once(weeks, export):
+    lines = till()
+    lines.loc[mugs_since(lines, DAYS - 7 * weeks), "price"] = 8
+    stale = pd.DataFrame({"product": ["mug", "jug"], "date": START, "regular_price": [10, 20]})
+    today = pd.DataFrame({"product": ["mug"], "regular_price": 8})
+    mug = last_mug(pn.read_sales(lines, join=[stale, today] if export else stale))
+    assert (mug.regular_price, mug.get("standing_discount", 0), mug.discount) == (8, 0, 0)
+
+
+def test_a_planned_dip_and_a_far_off_rise_are_not_todays_price():
+    dates = [START, day(DAYS + 14), day(DAYS + 35), pd.Timestamp.now() + pd.Timedelta(days=200)]
+    for rows in ([0, 1, 2], [0, 3]):
+        plan = pd.DataFrame({"product": "mug", "date": dates, "price": [10, 7, 10, 15]}).iloc[rows]
+        assert "price_now" not in pn.read_sales(till(), join=plan)
+
+
+def test_one_odd_line_in_the_last_days_is_not_todays_price():
+    lines = till(DAYS + 1)[:-5]
+    lines.loc[lines.index[-1], "price"] = 30
+    assert "price_now" not in pn.read_sales(lines)

@@ -292,14 +292,20 @@ def card_prices(lines: pd.DataFrame, marked: pd.Series | None) -> tuple[pd.Serie
         if marked is not None and has_card.sum() > is_plain.sum():
             price = price.mask(is_plain | has_card, full * (1 - depth))
         else:
-            theirs = price.index[has_card]
-            sold = pd.DataFrame(
-                {"product": lines["product"].cat.codes, "price": price, "week": lines.period}
-            )
-            sold["day"] = lines.period
-            is_sale = _is_going(sold, theirs) & (has_card.mean() < 0.3)
-            price = price.mask(price.index.isin(theirs[~is_sale]), full)
+            share = has_card.sum() / max((has_card | is_plain).sum(), 1)
+            is_sale = _is_on_sale(lines.assign(price=price), depth, share)
+            price = price.mask(has_card & ~is_sale, full)
     return price, depths
+
+
+def _is_on_sale(lines: pd.DataFrame, depth: float, share: float) -> pd.Series:
+    """Whether a line paid the most that its product's buyers did that week, and either some had
+    the card on top of that, or too many paid it for all to be among the `share` with a card."""
+    week = cells_of(lines["product"].cat.codes.to_numpy(int), lines.period.to_numpy())[0]
+    ratio = lines.price / lines.price.groupby(week).transform("max")
+    is_top, has_card = ratio > 0.994, (ratio - (1 - depth)).abs() < 0.006
+    is_sure = (np.bincount(week, has_card) > 0) | (share ** np.bincount(week, is_top) < 0.005)
+    return is_top & is_sure[week]
 
 
 def _price_before(lines: pd.DataFrame, depth: float) -> pd.Series:

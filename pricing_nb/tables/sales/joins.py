@@ -35,6 +35,7 @@ from ..uploads import facts_in
 # %% ../../../nbs/tables/sales/joins.ipynb #66aba576
 _VALUES = ["cost", "in_stock", "competitor_price", "regular_price", "category", "delisted"]
 _LONG_AGO, _SOON = pd.Timestamp("1900-01-01"), pd.Timedelta(weeks=4)
+_LONGEST_SALE_DAYS = 91
 _SPELLINGS: list[Callable[[pd.Series], pd.Series]] = [
     lambda labels: labels,
     lambda labels: labels.str.casefold().str.replace(r"\s+", " ", regex=True),
@@ -165,19 +166,30 @@ def _dated(rows: pd.DataFrame, facts: pd.DataFrame, role: str, ends: pd.Series) 
 
 
 def _unless_outdated(listed: Array, rows: pd.DataFrame) -> Array:
-    """A list's price ends once buyers pay more, for then the list was not kept up."""
-    is_dearer = rows.get("ticket", rows.price).to_numpy() > 1.01 * listed
+    """A list's price ends once buyers pay more, or paid it once and have long paid less."""
+    ratio = rows.get("ticket", rows.price).to_numpy() / listed
     entry = (starts_of(rows.series.to_numpy()) | (listed != np.roll(listed, 1))).cumsum()
+    day = (rows.date - rows.date.min()).dt.days.to_numpy()
+    charged = np.where(ratio > 0.99, day, np.nan)
+    is_cut = (ratio <= 0.99) & ~np.isnan(last_known(charged, entry))
+    cut = pd.Series(day).where(is_cut & np.isnan(next_known(charged, entry))).groupby(entry)
+    is_lasting = cut.transform("max") - cut.transform("min") > _LONGEST_SALE_DAYS
     # In an entry's first week the old price may still have been charged.
-    is_dearer &= ~starts_of(entry)
-    return np.where(np.maximum.accumulate(2 * entry + is_dearer) > 2 * entry, np.nan, listed)
+    ends = ((ratio > 1.01) & ~starts_of(entry)) | (is_lasting & (day == cut.transform("min")))
+    return np.where(np.maximum.accumulate(2 * entry + ends) > 2 * entry, np.nan, listed)
+
+
+def _in_force_soon(facts: pd.DataFrame, end: pd.Timestamp) -> pd.Series:
+    return (facts.date > end) & (facts.date <= max(end, pd.Timestamp.now()) + _SOON)
 
 
 def _next_values(facts: pd.DataFrame, role: str, end: pd.Timestamp, count: int) -> pd.Series:
     """By series: the value for the weeks just after the sales, or else the first later one."""
-    late = facts[(facts.date > end) & facts[role].notna()]
-    is_first = ~late.series.duplicated()
-    return _by_series(late[is_first | (late.date <= end + _SOON)], role, count)
+    facts = facts[facts[role].notna()]
+    if role == "price":  # a planned dip is no list price
+        facts = facts[~(facts.groupby("series").price.shift(-1) > facts.price)]
+    late = facts[_in_force_soon(facts, end)]
+    return _by_series(late[~late.series.duplicated() | (late.date <= end + _SOON)], role, count)
 
 
 def _with_facts(
@@ -252,10 +264,10 @@ def joined(
             facts = _from_export(sheet, rows, shelf, notes, same_footing)
         else:
             facts = _facts(sheet, roles, shelf, notes)
-        if "date" in facts and (late := facts.date > last_day).any():
+        if "date" in facts and (late := _in_force_soon(facts, last_day)).any():
             notes.append(
                 f"Dated after the sales, and taken to hold now: {counted(late.sum(), 'row')} of "
-                f"{source_of(sheet)}, up to {facts.date.max():%Y-%m-%d}."
+                f"{source_of(sheet)}, up to {facts.date[late].max():%Y-%m-%d}."
             )
         rows = _with_facts(rows, shelf, facts, days, fills_only=False)
     if export is not None:

@@ -155,16 +155,18 @@ def _marked(rows: pd.DataFrame) -> pd.Series:
     return rows.get("regular_price", rows.ticket).fillna(rows.ticket)
 
 
-def _latest_prices(lines: pd.DataFrame) -> pd.Series:
-    """By series: the lowest price on the shelf on its last day with a sale."""
+def _latest_prices(lines: pd.DataFrame) -> pd.DataFrame:
+    """By series: the `min` and `count` of the prices on the shelf on its last day with a sale."""
     is_latest = lines.date == lines.date.groupby(lines.series).transform("max")
-    return _marked(lines)[is_latest].groupby(lines.series[is_latest]).min()
+    return _marked(lines)[is_latest].groupby(lines.series[is_latest]).agg(["min", "count"])
 
 
-def _above_the_last_weeks(latest: pd.Series, rows: pd.DataFrame) -> pd.Series:
+def _above_the_last_weeks(latest: pd.DataFrame, rows: pd.DataFrame) -> pd.Series:
     """A rise too late to be a week's price is today's. A cut so late may be a promotion."""
     lately = _marked(rows).dropna().groupby(rows.series).tail(4).groupby(rows.series).max()
-    return latest.where(latest > 1.01 * lately.reindex(latest.index))
+    rise = latest["min"] / lately.reindex(latest.index)
+    is_odd = (rise > 1.5) & (latest["count"] == 1)
+    return latest["min"].where((rise > 1.01) & ~is_odd)
 
 
 def _shelf(lines: pd.DataFrame) -> pd.DataFrame:
@@ -247,7 +249,7 @@ def _at_open_prices(
     mixed, standard, is_borrowed = MixedPrices(), own, np.zeros(len(lines), bool)
     depths: list[float] = []
     if has_orders:
-        is_marked = "regular_price" in lines or "ticket" in lines
+        is_marked = "regular_price" in lines or (ticket > own).any()
         standard, depths = card_prices(lines.assign(price=own), full * scale if is_marked else None)
         standard, is_borrowed = standard_prices(lines.assign(price=standard))
         # A product needs one price of its own in the weeks that are kept.

@@ -166,7 +166,12 @@ def _with_shelf_prices(
     is_inferred = "regular_price" not in rows or rows.regular_price.isna().all()
     rows = rows.assign(**shelf_prices(rows, days, mixed, notes))
     if "price_now" in rows:
-        rows["regular_price"] = rows.price_now.where(rows.doubted).fillna(rows.regular_price)
+        # What seemed a standing discount was a cut, if the list now has that very price.
+        is_cut = ~differ(rows.price_now, rows.regular_price * (1 - rows.standing_discount))
+        is_cut &= rows.price_now.notna() & (rows.standing_discount > 0)
+        rows["standing_discount"] = rows.standing_discount.mask(is_cut, 0)
+        now = rows.price_now.where(rows.doubted | is_cut)
+        rows["regular_price"] = now.fillna(rows.regular_price)
     if is_inferred and rows.discount.any():
         notes.append(
             "The regular price was inferred: a dip of up to six weeks, or a deep one of up to "
