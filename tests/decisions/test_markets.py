@@ -65,7 +65,7 @@ def test_the_demand_report_adds_no_revenue_across_currencies(demand):
     defaults = {name: each.default for name, each in parameters_of("demand").items()}
     product = SALES["product"][0]
     study = DemandStudy(defaults | {"currency": "EUR", "products": product})
-    study.demand = demand
+    study.sales, study.demand = SALES, demand
     assert {each.money.currency for each in study.curves} == {"EUR"}
     assert demand.curve(product).table.equals(demand.curve(product, "GBP").table)
     assert set(study.forecast.currency) == {"GBP", "EUR"}

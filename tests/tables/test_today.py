@@ -99,3 +99,11 @@ def test_one_odd_line_in_the_last_days_is_not_todays_price():
     lines = till(DAYS + 1)[:-5]
     lines.loc[lines.index[-1], "price"] = 30
     assert "price_now" not in pn.read_sales(lines)
+
+
+def test_a_product_that_was_in_stock_two_weeks_ago_is_not_gone():
+    weeks = till().groupby([pd.Grouper(key="date", freq="W"), "product", "price"]).units.sum()
+    weeks = weeks.reset_index()
+    weeks.loc[mugs_since(weeks, DAYS - 56), "units"] = 0
+    sales = pn.read_sales(weeks.assign(in_stock=~mugs_since(weeks, DAYS - 14)))
+    assert last_mug(sales).availability == "out of stock"

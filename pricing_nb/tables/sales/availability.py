@@ -153,7 +153,9 @@ def availability_of(rows: pd.DataFrame, days: float) -> "pd.Categorical[str]":
     else:
         empty, closed, gone = _inferred(rows, days)
     if "in_stock" in rows:
-        gone = gone & (rows.in_stock.to_numpy()[ends_of(series)] != 1)[series]
+        period = rows.period.to_numpy()
+        is_recent = period > period[ends_of(series)][series] - periods_in(HELD_DAYS, days)
+        gone = gone & (np.bincount(series, is_recent & (rows.in_stock == 1)) == 0)[series]
     if "for_sale" in rows:
         for_sale = rows.for_sale.to_numpy()
         gone &= for_sale != 1
