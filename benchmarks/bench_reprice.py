@@ -1,6 +1,6 @@
 """Repricing, judged by the simulated shop's true demand, beside simpler ways to set prices.
 
-python benchmarks/bench_reprice.py [gain] [loop] [speed] [juice]
+python benchmarks/bench_reprice.py [gain] [forms] [loop] [speed] [juice]
 """
 
 import sys
@@ -19,7 +19,7 @@ from pricing_nb.demand.model import DemandModel
 from pricing_nb.simulation.shop import simulate_shop
 from pricing_nb.workbook.datasets import fetch
 
-SEEDS = range(100, 110)  # seeds under 100 are for development
+SEEDS, GAIN_SEEDS = range(100, 110), range(200, 210)  # seeds under 100 are for development
 STEP = 0.10
 SWEEP = np.linspace(1 - STEP, 1 + STEP, 21)
 
@@ -41,7 +41,9 @@ def oracle(shop):
 
 
 def in_shelf_order(shop, result):
-    return result.table.set_index("product").loc[shop.shelf["product"]]
+    """A product that is taken to be gone keeps today's price."""
+    shelf = shop.shelf.set_index("product")
+    return result.table.set_index("product").reindex(shelf.index).fillna({"price": shelf.price})
 
 
 def features(sales):
@@ -117,7 +119,7 @@ def by_competitor(shop):
     return match_competitor(shop.shelf.rename(columns={"price": "current_price"}), Rules())
 
 
-def gain(seeds=SEEDS):
+def gain(seeds=GAIN_SEEDS):
     shares, honesty = [], []
     for shape in ("constant", "linear"):
         for seed in seeds:
@@ -155,6 +157,39 @@ def gain(seeds=SEEDS):
     table = pd.DataFrame(shares).groupby(["demand", "prices"], sort=False).share
     show("Share of the oracle's gain", table.agg(["mean", "min", "max"]).reset_index())
     show("Estimates beside the truth", pd.DataFrame(honesty).groupby("demand").mean().reset_index())
+
+
+FORMS = {
+    "semi-log demand": {"shape": "semilog"},
+    "nested logit": {"shape": "logit"},
+    "a seller who reacts": {"reacts": True},
+    "the same, with only today's costs": {"reacts": True},
+}
+
+
+def forms(seeds=GAIN_SEEDS):
+    lines = []
+    for name, options in FORMS.items():
+        for seed in seeds:
+            shop = simulate_shop(seed=seed, **options)
+            sales, before = shop.sales, true_profit(shop, shop.shelf.price.to_numpy())
+            if "today's costs" in name:
+                sales = sales.assign(cost=sales.groupby("product").cost.transform("last"))
+            demand = DemandModel().fit(sales)
+            result, found = reprice(demand, Rules(max_change=STEP)), demand.elasticities()
+            earned = true_profit(shop, in_shelf_order(shop, result).price.to_numpy()) - before
+            lines.append(
+                {
+                    "shop": name,
+                    "cover": shop.truth.elasticity.between(found.low, found.high).mean(),
+                    "share": earned / (true_profit(shop, oracle(shop)) - before),
+                    "claimed": result.totals["profit_change"] / before,
+                    "earned": earned / before,
+                }
+            )
+    show(
+        "Other forms of shop", pd.DataFrame(lines).groupby("shop", sort=False).mean().reset_index()
+    )
 
 
 def repriced_under(rules):
@@ -265,6 +300,6 @@ def juice():
 
 
 if __name__ == "__main__":
-    for part in (gain, loop, speed, juice):
+    for part in (gain, forms, loop, speed, juice):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

@@ -20,7 +20,7 @@ import numpy as np
 from .errors import PricingError
 from .files import whole_file
 
-FORMAT = 1
+FORMAT = 2
 MOST_BYTES = 4 * 2**30  # unpacked
 
 # %% ../../nbs/core/archive.ipynb #7a840d85

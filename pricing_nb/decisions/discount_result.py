@@ -255,7 +255,7 @@ def _notes(plan: DiscountPlan) -> list[str]:
     ]:
         if len(names := plan.table["product"][plan.table.evidence == evidence].unique()):
             notes.append(
-                f"These have too few past promotions of their own, and use {words}: "
+                f"Their own sales do not pin down what a promotion does, so these use {words}: "
                 f"{listed(labelled(names, shelf))}."
             )
     for reason, products in options.barred.items():

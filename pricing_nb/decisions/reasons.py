@@ -108,8 +108,9 @@ def reason(row: Any, goal: str, money: Money) -> str:
         return (
             f"{move}; its estimate is only a guess, as {_HELD[row.unknown].partition(', so')[0]}."
         )
-    pooled = ", judging by similar products," if row.evidence == "pooled" else ""
-    return f"{move}: {_forecast(row, goal).replace('sales should', f'sales{pooled} should', 1)}."
+    bases = {"pooled": ", judging by similar products,", "stated": ", by your own figure,"}
+    basis = bases.get(row.evidence, "")
+    return f"{move}: {_forecast(row, goal).replace('sales should', f'sales{basis} should', 1)}."
 
 # %% ../../nbs/decisions/reasons.ipynb #8028f204
 def after_promotion(last: float, paid: float, money: Money) -> str:

@@ -7,6 +7,7 @@ __all__ = ['MOST_YEARS', 'Prediction', 'predict']
 
 # %% ../../nbs/demand/forecasting.ipynb #9f85a5f1
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -179,6 +180,7 @@ class Prediction:
     basket: Array
     doubt: Array
     whole: bool = True  # units are counted, and not weighed
+    note: Array | str = ""
 
     def table(self, level: float) -> pd.DataFrame:
         shares = {"median": 0.5, "low": (1 - level) / 2, "high": (1 + level) / 2}
@@ -186,7 +188,35 @@ class Prediction:
             name: quantile(share, self.mean, self.basket, self.doubt, self.whole)
             for name, share in shares.items()
         }
-        return pd.DataFrame({"units": self.mean, **ends})
+        return pd.DataFrame({"units": self.mean, **ends, "note": self.note})
+
+
+_LOOKALIKES, _MOST_COMPARED = str.maketrans("oli", "011"), 10**5
+
+
+def _notes(learned: Learned, products: pd.Series, row: Array) -> Array:
+    """For planned rows, by their `row` on the shelf, which is -1 if there is none."""
+    known = learned.shelf.drop_duplicates("product").filter(["product", "name"]).astype(str)
+    spelt = {
+        label.casefold().translate(_LOOKALIKES): each[0]
+        for each in known.to_numpy()
+        for label in each
+    }
+    asked, sold = products.astype(str), set(known["product"])
+    new = asked[row < 0].unique()
+
+    def on_new(product: str) -> str:
+        if product in sold:
+            return "It has not been sold in this store, and is taken to be new there."
+        note = "This product is unknown, and is taken to be a new one."
+        if len(new) * len(spelt) > _MOST_COMPARED:
+            return note
+        nearest = get_close_matches(product.casefold().translate(_LOOKALIKES), spelt, 1, 0)
+        return f"{note} The nearest is '{spelt[nearest[0]]}'."
+
+    notes = np.where(learned.gone[row], "This product is gone.", "").astype(object)
+    notes[row < 0] = asked[row < 0].map({each: on_new(each) for each in new})
+    return notes
 
 
 def predict(learned: Learned, future: pd.DataFrame) -> Prediction:
@@ -203,6 +233,7 @@ def predict(learned: Learned, future: pd.DataFrame) -> Prediction:
         outlook.steepening,
     )
     rows["row"] = _position(rows[keys], learned.shelf[keys])
+    notes = _notes(learned, rows["product"], rows.row.to_numpy())
     if (is_new := rows.row.to_numpy() < 0).any():
         unseen = rows[is_new].assign(price=rows.get("regular_price", rows.price).fillna(rows.price))
         new = unseen.sort_values("price").drop_duplicates(keys, keep="last", ignore_index=True)
@@ -276,6 +307,7 @@ def predict(learned: Learned, future: pd.DataFrame) -> Prediction:
         noisiness * fit.noise[0],
         doubt,
         bool((learned.history.rows.units % 1 == 0).all()),
+        notes,
     )
 
 

@@ -78,7 +78,9 @@ class Learned:
         gained = np.isin(list(terms.priors), ["regular", *terms.promotion_terms])
         means = self.fit.products.mean.copy()
         means[:, :2] = self.responses[["elasticity", "discount_elasticity"]]
-        return bounded(means[self.product] * self.fit.gain[:, None] ** gained, terms)
+        gain = self.fit.gain[:, None] ** gained
+        gain[self.responses.evidence.to_numpy()[self.product] == "stated", 0] = 1
+        return bounded(means[self.product] * gain, terms)
 
     @cached_property
     def shelf(self) -> pd.DataFrame:

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['SCHEMA', 'DemandModel', 'restore']
 
-# %% ../../nbs/demand/model.ipynb #4eb844e7
-from collections.abc import Sequence
+# %% ../../nbs/demand/model.ipynb #1da07d94
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,7 +17,9 @@ from sklearn.base import BaseEstimator
 
 from ..core.archive import write_archive
 from ..core.errors import PricingError, listed
+from ..core.results import Result
 from . import saving
+from .audit import cross_table, fitted_table, summary_of
 from .counts import Sightings
 from .fitting import fit_demand, fit_prior
 from .forecasting import MOST_YEARS, predict
@@ -25,9 +28,11 @@ from .keeping import kept_fit
 from .learned import Learned
 from .outlook import Outlook
 from .prior import ShopPrior
+from .responses import has_reacted
 from .seasons import YEAR
+from .stated import with_stated
 from .terms import Design, terms_of
-from .views import CANNOT_TELL, Curve, curve_of, elasticity_table
+from .views import CANNOT_TELL, REACTED, Curve, curve_of, elasticity_table
 from ..learning.fitted import UnfittedError
 from ..learning.intervals import check_level
 from ..tables.columns import require_date
@@ -43,17 +48,37 @@ class DemandModel(BaseEstimator):
     drivers: further columns that drive sales, such as "temperature".
     memory: the months over which shoppers remember a category's price level. `price_memory` finds
         whether they do.
+    elasticities: your own figures for regular prices, by product or category, as in {"Tea": -1.8}.
     """
 
-    def __init__(self, drivers: Sequence[str] | str = (), memory: int = 0) -> None:
-        self.drivers, self.memory = drivers, memory
+    def __init__(
+        self,
+        drivers: Sequence[str] | str = (),
+        memory: int = 0,
+        elasticities: Mapping[str, float] | None = None,
+    ) -> None:
+        self.drivers, self.memory, self._stated = drivers, memory, elasticities
+
+    # scikit-learn keeps a parameter under its own name, which here is that of a method.
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {"drivers": self.drivers, "memory": self.memory, "elasticities": self._stated}
+
+    def set_params(self, **params: Any) -> Self:
+        self._stated = params.pop("elasticities", self._stated)
+        super().set_params(**params)
+        return self
 
     def fit(self, sales: pd.DataFrame, prior: ShopPrior | None = None) -> Self:
         """`prior` is for sales that are a part of the shop, and comes from `shop_prior`."""
         design = self._design(sales)
-        self.learned_ = Learned(design.history, fit_demand(design, prior))
+        fit = fit_demand(design, prior)
+        if prior is None and has_reacted(fit):
+            design = _for_one_who_reacts(design)
+            fit = fit_demand(design)
+        learned = Learned(design.history, fit)
         if Sightings.of(design.history):  # the responses are from only some of the rows
-            self.learned_ = Learned(design.history, kept_fit(self.learned_, design, prior))
+            learned = Learned(design.history, kept_fit(learned, design, prior))
+        self.learned_ = with_stated(learned, self._stated, prior)
         return self
 
     def updated(self, sales: pd.DataFrame) -> "DemandModel":
@@ -62,12 +87,15 @@ class DemandModel(BaseEstimator):
         Its products, prices, levels and seasons are those of `sales`.
         """
         design, later = self._design(sales), DemandModel(**self.get_params())
+        design = _for_one_who_reacts(design) if self._learned.fit.terms.reacts else design
         later.learned_ = Learned(design.history, kept_fit(self._learned, design))
         return later
 
     def shop_prior(self, sales: pd.DataFrame) -> ShopPrior:
         """What these sales, or a sample of them, teach about any part of the shop."""
-        return fit_prior(self._design(sales))
+        design = self._design(sales)
+        is_reacting = design.terms.reactions and has_reacted(fit_demand(design))
+        return fit_prior(_for_one_who_reacts(design) if is_reacting else design)
 
     def _design(self, sales: pd.DataFrame) -> Design:
         if self.memory not in range(25):
@@ -92,7 +120,21 @@ class DemandModel(BaseEstimator):
     def notes_(self) -> list[str]:
         """What was left out or inferred, and what the data cannot tell."""
         untold = (self._learned.responses.evidence == "assumed").all()
-        return [*self._learned.history.notes, *[CANNOT_TELL] * int(untold)]
+        reacted = [REACTED] * self._learned.fit.terms.reacts
+        return [*self._learned.history.notes, *reacted, *[CANNOT_TELL] * int(untold)]
+
+    def summary(self, level: float = 0.9) -> Result:
+        """The shop-wide coefficients with their intervals, beside their priors."""
+        check_level(level)
+        return summary_of(self._learned, level)
+
+    def fitted(self) -> pd.DataFrame:
+        """Each past row's `fitted` units, and their `baseline` without its own promotions."""
+        return fitted_table(self._learned)
+
+    def cross_elasticities(self, category: object = None) -> pd.DataFrame:
+        """How the units of each row's product respond to the regular price of each column's."""
+        return cross_table(self.outlook(), category)
 
     def elasticities(self, level: float = 0.9) -> pd.DataFrame:
         """One row a product: its response to its own price, with other prices fixed."""
@@ -100,7 +142,7 @@ class DemandModel(BaseEstimator):
         return elasticity_table(self._learned, level)
 
     def forecast(self, future: pd.DataFrame, level: float = 0.9) -> pd.DataFrame:
-        """On the index of `future`: mean `units`, `median`, and a range from `low` to `high`."""
+        """On the index of `future`: mean `units`, `median`, `low`, `high`, and a `note`."""
         check_level(level)
         return predict(self._learned, future).table(level).set_axis(future.index)
 
@@ -141,13 +183,21 @@ class DemandModel(BaseEstimator):
 
     def save(self, path: str | Path) -> None:
         """Write one file for `pn.load`. It holds the weekly sales table."""
-        params = self.get_params() | {"drivers": self._learned.history.drivers}
+        stated = {str(key): float(each) for key, each in (self._stated or {}).items()} or None
+        params = self.get_params() | {
+            "drivers": self._learned.history.drivers,
+            "elasticities": stated,
+        }
         write_archive(
             path,
             "DemandModel",
             {"params": params, "learned": saving.state_of(self._learned)},
             SCHEMA,
         )
+
+
+def _for_one_who_reacts(design: Design) -> Design:
+    return Design(design.history, replace(design.terms, reacts=True))
 
 
 def _stated(learned: Learned, drivers: pd.DataFrame | None, usual: pd.DataFrame) -> pd.DataFrame:

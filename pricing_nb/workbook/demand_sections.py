@@ -119,6 +119,7 @@ def headline(study: DemandStudy) -> list[str]:
     table, unit = study.elasticities, study.calendar.unit
     evidence = table.evidence.value_counts()
     kinds = {
+        "stated": "your own figures",
         "own": "own price changes",
         "pooled": "other products' changes",
         "assumed": "an assumption",

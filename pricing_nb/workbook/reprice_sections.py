@@ -163,6 +163,7 @@ def the_upload(study: RepriceStudy) -> Iterator[Any]:
 def the_evidence(study: RepriceStudy) -> Iterator[Any]:
     table = study.proposal.table
     words = {
+        "stated": "as you stated it",
         "own": "from the product's own prices",
         "pooled": "mostly from similar products",
         "assumed": "only assumed",

@@ -41,7 +41,7 @@ def test_intervals_hold_the_truth(shape):
 def test_forecasts_are_calibrated(demand, future):
     future = future[future.in_stock]
     forecast = demand.forecast(future.drop(columns="units"))
-    assert list(forecast.columns) == ["units", "median", "low", "high"]
+    assert list(forecast.columns) == ["units", "median", "low", "high", "note"]
     assert forecast.index.equals(future.index)
     assert 0.86 < future.units.between(forecast.low, forecast.high).mean() < 0.97
     assert forecast.units.sum() == pytest.approx(future.units.sum(), rel=0.1)
@@ -94,7 +94,7 @@ def test_new_products_and_stores_get_ranges_that_hold():
     width = (forecast.high + 1) / (forecast.low + 1)
     assert width[new].median() > 1.5 * width[~new].median()
     strange = demand.forecast(future[new].assign(category="Never seen"))
-    assert np.isfinite(strange).all(axis=None)
+    assert np.isfinite(strange.drop(columns="note")).all(axis=None)
 
 
 def test_a_curve_marks_the_prices_seen(demand, shop):
@@ -125,10 +125,11 @@ def test_a_saved_model_gives_the_same(demand, future, tmp_path):
     pd.testing.assert_frame_equal(again.history_, demand.history_)
 
 
-def test_the_first_format_keeps_its_forecasts():
-    kept = Path(__file__).parents[1] / "models" / "format-1-demand"
+@pytest.mark.parametrize("number", [1, 2])
+def test_each_format_keeps_its_forecasts(number):
+    kept = Path(__file__).parents[1] / "models" / f"format-{number}-demand"
     plan = pd.read_csv(kept.with_suffix(".csv"), parse_dates=["date"])
-    forecast = pn.load(kept.with_suffix(".pnb")).forecast(plan)
+    forecast = pn.load(kept.with_suffix(".pnb")).forecast(plan).drop(columns="note")
     assert np.allclose(forecast, plan[forecast.columns], rtol=1e-6)
 
 
@@ -229,7 +230,7 @@ def test_too_much_is_refused(shop, monkeypatch):
 
 
 def test_an_empty_plan_has_an_empty_forecast(demand, future):
-    assert demand.forecast(future[:0]).shape == (0, 4)
+    assert demand.forecast(future[:0]).shape == (0, 5)
 
 
 def test_peaks_in_a_short_history_do_not_hide_the_sales_taken_from_others():
