@@ -31,8 +31,8 @@ class Sightings:
     @classmethod
     def of(cls, history: History) -> Self | None:
         """None if every price is known."""
-        rows, source = history.rows, history.rows.price_from
-        if source.isin([PriceFrom.STATED, PriceFrom.EVENED]).all():
+        rows, source = history.rows, history.rows.get("price_from")  # format 1 has none
+        if source is None or source.isin([PriceFrom.STATED, PriceFrom.EVENED]).all():
             return None
         own = source.isin([PriceFrom.OWN_SALES, PriceFrom.SURPRISE]).to_numpy()
         guessed = source.isin([PriceFrom.NEARBY_WEEKS, PriceFrom.PRICE_LIST, PriceFrom.WHOLE_SHOP])

@@ -1,5 +1,7 @@
 """What an analyst can see of the model, tell it, and trust it not to be fooled by."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -87,3 +89,10 @@ def test_a_forecast_says_that_a_product_is_unknown(demand):
     plan = pd.DataFrame({"product": ["Candles 01", "Candles O1"], "price": 9.0})
     notes = demand.forecast(plan.assign(date=demand.outlook().dates[0])).note
     assert notes[0] == "" and "unknown" in notes[1] and "'Candles 01'" in notes[1]
+
+
+def test_a_model_of_the_first_format_can_be_looked_into():
+    old = pn.load(Path(__file__).parents[1] / "models/format-1-demand.pnb")
+    past = old.fitted()
+    assert past.fitted.sum() == pytest.approx(past.units.sum(), rel=0.1)
+    assert old.summary().table.estimate[0] < 0
