@@ -215,8 +215,10 @@ class Outlook:
         """Draw × row × term. What a product takes from its category or the shop, it shares."""
         random, draws = np.random.default_rng(seed), self.coefficients.to_numpy()[:, :terms]
         sharers = (0 * self.shelf.market, self.shelf.category, self.shelf["product"])
+        # Draws are dealt by size, so that no advice depends on what a product is called.
+        order = np.lexsort([draws[:, 0].round(4), self.hidden["size"].to_numpy()])
         for labels, variance in zip(sharers, self.errors, strict=True):
-            codes = pd.factorize(labels)[0]
+            codes = pd.Index(labels.iloc[order].unique()).get_indexer(pd.Index(labels))
             errors = random.normal(size=((count + 1) // 2, codes.max() + 1, terms))
             # Mirrored pairs keep the mean of few draws where it belongs.
             draws = draws + np.vstack([errors, -errors])[:count, codes] * variance[:, :terms] ** 0.5

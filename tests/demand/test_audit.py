@@ -96,3 +96,10 @@ def test_a_model_of_the_first_format_can_be_looked_into():
     past = old.fitted()
     assert past.fitted.sum() == pytest.approx(past.units.sum(), rel=0.1)
     assert old.summary().table.estimate[0] < 0
+
+
+def test_prices_do_not_depend_on_what_products_are_called(shop, demand):
+    names = {name: f"Z{99 - place}" for place, name in enumerate(shop.shelf["product"])}
+    renamed = pn.DemandModel().fit(shop.sales.assign(product=shop.sales["product"].map(names)))
+    ours, theirs = (pn.reprice(each).table.set_index("product").price for each in (demand, renamed))
+    assert ours.rename(names).to_dict() == theirs.to_dict()
