@@ -142,7 +142,7 @@ def fit_catboost(task: Task, **settings: Any) -> tuple[Member, Array]:
         "early_stopping_rounds": 30,
         "use_best_model": False,
         "random_seed": task.seed,
-        "thread_count": threads_each(len(task.splits)),
+        "thread_count": threads_each(1),
         "allow_writing_files": False,
         "verbose": False,
     } | settings
@@ -151,7 +151,8 @@ def fit_catboost(task: Task, **settings: Any) -> tuple[Member, Array]:
         learn, held = ((task.of_fold(fold)[0][rows], left[rows]) for rows in task.splits[fold])
         return catboost.CatBoostRegressor(**settings).fit(*learn, eval_set=held)
 
-    boosters = side_by_side(grow, range(len(task.splits)))
+    # One at a time: fits in two threads share CatBoost's global state, and can crash the process.
+    boosters = [grow(fold) for fold in range(len(task.splits))]
     rounds = 1 + int(np.median([booster.get_best_iteration() for booster in boosters]))
     held_out = np.full(len(X), np.nan)
     for booster, (_, held) in zip(boosters, task.splits, strict=True):
