@@ -101,8 +101,8 @@ def test_a_damaged_file(saved, damage):
 
 
 def test_a_newer_file(saved):
-    rewritten(saved, lambda members: members.update({"model.json": json.dumps({"format": 2})}))
-    with pytest.raises(pn.PricingError, match=r"format 2.*Upgrade"):
+    rewritten(saved, lambda members: members.update({"model.json": json.dumps({"format": 99})}))
+    with pytest.raises(pn.PricingError, match=r"format 99.*Upgrade"):
         pn.load(saved)
 
 
