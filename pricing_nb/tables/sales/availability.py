@@ -18,6 +18,7 @@ from pricing_nb.tables.sales.series import (
     cells_of,
     column_of,
     ends_of,
+    from_then_on,
     numbered,
     shifted,
     starts_of,
@@ -165,7 +166,7 @@ def availability_of(rows: pd.DataFrame, days: float) -> "pd.Categorical[str]":
     if "sold_since" in rows:  # in the days after the last whole week
         is_back = gone & rows.sold_since.to_numpy() & (column_of(rows, "for_sale") != 0)
         empty, gone = empty | is_back, gone & ~is_back
-    gone = np.maximum.accumulate(2 * series + gone) > 2 * series
+    gone = from_then_on(gone, series)
     return pd.Categorical.from_codes(np.select([gone, closed, empty], [3, 2, 1], 0), labels)
 
 

@@ -20,11 +20,13 @@ from ..platforms.roles import Columns, find_roles, stated_roles
 from ..reading import name_rows, source_of
 from .cells import by_role, labels_in
 from .reconciliation import currency_of
+from .regular import LONGEST_SALE_DAYS
 from pricing_nb.tables.sales.series import (
     Array,
     column_of,
     ends_of,
     filled,
+    from_then_on,
     last_known,
     next_known,
     starts_of,
@@ -35,7 +37,6 @@ from ..uploads import facts_in
 # %% ../../../nbs/tables/sales/joins.ipynb #66aba576
 _VALUES = ["cost", "in_stock", "competitor_price", "regular_price", "category", "delisted"]
 _LONG_AGO, _SOON = pd.Timestamp("1900-01-01"), pd.Timedelta(weeks=4)
-_LONGEST_SALE_DAYS = 91
 _SPELLINGS: list[Callable[[pd.Series], pd.Series]] = [
     lambda labels: labels,
     lambda labels: labels.str.casefold().str.replace(r"\s+", " ", regex=True),
@@ -173,10 +174,10 @@ def _unless_outdated(listed: Array, rows: pd.DataFrame) -> Array:
     charged = np.where(ratio > 0.99, day, np.nan)
     is_cut = (ratio <= 0.99) & ~np.isnan(last_known(charged, entry))
     cut = pd.Series(day).where(is_cut & np.isnan(next_known(charged, entry))).groupby(entry)
-    is_lasting = cut.transform("max") - cut.transform("min") > _LONGEST_SALE_DAYS
+    is_lasting = cut.transform("max") - cut.transform("min") > LONGEST_SALE_DAYS
     # In an entry's first week the old price may still have been charged.
     ends = ((ratio > 1.01) & ~starts_of(entry)) | (is_lasting & (day == cut.transform("min")))
-    return np.where(np.maximum.accumulate(2 * entry + ends) > 2 * entry, np.nan, listed)
+    return np.where(from_then_on(ends, entry), np.nan, listed)
 
 
 def _in_force_soon(facts: pd.DataFrame, end: pd.Timestamp) -> pd.Series:

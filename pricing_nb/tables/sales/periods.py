@@ -23,6 +23,7 @@ from pricing_nb.tables.sales.buyers import (
 from .cells import FLAGS
 from .codes import Promotions, open_promotions
 from .ledger import Ledger, no_sales
+from .regular import LONGEST_SALE_DAYS
 from .series import keys_of, numbered
 from .settle import OF_THE_PRODUCT, SETTLED, in_series
 from .weeks import added_up, monday_of, partial_weeks, week_of, with_zeros
@@ -265,9 +266,6 @@ def _at_open_prices(
     return lines, promotions, MixedPrices(mixed.bulk or shop.has_bulk_prices, tuple(depths))
 
 
-_LONGEST_SALE = pd.Timedelta(weeks=13)
-
-
 def _reduced_from(lines: pd.DataFrame) -> pd.Series:
     """A compare-at price is the regular one if it was charged before, and the sale is short."""
     lines = lines[["series", "date", "price", "compare_at"]].sort_values(["series", "date"])
@@ -275,5 +273,7 @@ def _reduced_from(lines: pd.DataFrame) -> pd.Series:
     spell = (is_reduced != is_reduced.shift()) | (lines.series.diff() != 0)
     dates = lines.date.groupby(spell.cumsum())
     before = lines.price.mask(is_reduced).groupby(lines.series).ffill()
-    is_sale = dates.transform("max") - dates.transform("min") <= _LONGEST_SALE
+    is_sale = dates.transform("max") - dates.transform("min") <= pd.Timedelta(
+        days=LONGEST_SALE_DAYS
+    )
     return lines.compare_at.where(is_reduced & is_sale & np.isclose(before, lines.compare_at))
