@@ -23,7 +23,7 @@ from pricing_nb.decisions.discount_problem import problem_of
 from pricing_nb.decisions.discount_search import repaired, search
 from pricing_nb.decisions.discounts import plan_discounts
 from pricing_nb.demand.history import history_of
-from pricing_nb.demand.outlook import Outlook
+from pricing_nb.demand.model.outlook import Outlook
 from pricing_nb.demand.ridge import RidgeDemand
 from pricing_nb.simulation import shop as simulation
 from pricing_nb.workbook.datasets import fetch
@@ -50,7 +50,7 @@ class TrueOutlook(Outlook):
         # In the shop, a feature of this size has exactly this effect.
         return self.shop.expected_units(feature=promotion_effect / simulation._FEATURE)
 
-    def pressure(self, own):
+    def pressure(self, own, held=None):
         return np.expm1(own)
 
     def _others(self, values):
@@ -60,10 +60,10 @@ class TrueOutlook(Outlook):
         demand, base = self.shop.demand, self.base[:, :weeks]
         return demand.diversion * base / np.maximum(self._others(base), base)
 
-    def spill(self, own):
+    def cannibalisation(self, own):
         return -self._others(self._pull(own.shape[1]) * own)
 
-    def spill_back(self, weights):
+    def cannibalisation_back(self, weights):
         return -self._pull(weights.shape[1]) * self._others(weights)
 
 

@@ -20,6 +20,7 @@ _HOMES = {
     "what_if": "decisions.what_if",
     "design_trial": "decisions.trial_design",
     "measure_trial": "decisions.trial_measure",
+    "with_trials": "decisions.trial",
     "read_log": "tables.log",
     "prepare_upload": "decisions.upload",
     "upload_quotes": "decisions.upload_quotes",

@@ -11,7 +11,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ import numpy as np
 from .errors import PricingError
 from .files import whole_file
 
-FORMAT = 2
+FORMAT = 3
 MOST_BYTES = 4 * 2**30  # unpacked
 
 # %% ../../nbs/core/archive.ipynb #7a840d85
@@ -38,6 +38,7 @@ class Schema:
 
     classes: Iterable[type]
     natives: Mapping[tuple[str, str], Native]
+    since: Mapping[str, int] = field(default_factory=dict)  # keys that older formats leave unread
 
 
 def _dump_array(array: np.ndarray) -> bytes:
@@ -70,7 +71,7 @@ def write_archive(path: str | Path, kind: str, state: Any, schema: Schema) -> No
         if isinstance(value, dict):
             return {"dict": {key: plain(each) for key, each in value.items()}}
         if type(value) in schema.classes:
-            held = {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+            held = {each.name: plain(getattr(value, each.name)) for each in fields(value)}
             return {"class": type(value).__name__, "fields": held}
         ending, native = natives[type(value).__module__.partition(".")[0]]
         name = f"{len(members)}.{ending}"
@@ -100,7 +101,7 @@ def read_archive(path: str | Path, schemas: Callable[[str], Schema]) -> tuple[st
                     f"{path} has format {contents['format']}, from a newer pricing_nb; this one "
                     f"reads up to {FORMAT}. Upgrade pricing_nb."
                 )
-            return contents["kind"], _rebuilt(contents["state"], archive, schemas(contents["kind"]))
+            return contents["kind"], _rebuilt(contents, archive, schemas(contents["kind"]))
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise PricingError(
             f"Cannot open {path}: {error.strerror}. Name a saved .pnb file."
@@ -123,9 +124,11 @@ def read_archive(path: str | Path, schemas: Callable[[str], Schema]) -> tuple[st
         ) from error
 
 
-def _rebuilt(state: Any, archive: zipfile.ZipFile, schema: Schema) -> Any:
+def _rebuilt(contents: Any, archive: zipfile.ZipFile, schema: Schema) -> Any:
     classes = {each.__name__: each for each in schema.classes}
     natives = {ending: each for (ending, _), each in (_ARRAYS | dict(schema.natives)).items()}
+
+    outdated = {key for key, since in schema.since.items() if contents["format"] < since}
 
     def built(value: Any) -> Any:
         if isinstance(value, list):
@@ -133,11 +136,11 @@ def _rebuilt(state: Any, archive: zipfile.ZipFile, schema: Schema) -> Any:
         if not isinstance(value, dict):
             return value
         if "dict" in value:
-            return {key: built(each) for key, each in value["dict"].items()}
+            return {key: built(each) for key, each in value["dict"].items() if key not in outdated}
         if "class" in value:
             return classes[value["class"]](
                 **{key: built(each) for key, each in value["fields"].items()}
             )
         return natives[value["file"].partition(".")[2]].load(archive.read(value["file"]))
 
-    return built(state)
+    return built(contents["state"])

@@ -20,6 +20,7 @@ from .profit import Terms
 from .response import Response
 from .rules import Rules
 from .standing import at_list_prices, standing
+from ..demand.model import DemandModel
 
 GOALS = ("profit", "revenue", "units")
 
@@ -42,7 +43,7 @@ class Case:
 
 
 def case_of(
-    demand: Any,
+    demand: DemandModel,
     rules: Rules | None,
     goal: str = "profit",
     periods: int = 4,
@@ -52,8 +53,6 @@ def case_of(
 ) -> Case:
     """Where the shop stands, and how it would respond. The arguments are those of `reprice`."""
     rules = Rules() if rules is None else rules
-    if not hasattr(demand, "outlook"):
-        raise PricingError("This needs a demand model. Make one with pn.DemandModel().fit(sales).")
     if not isinstance(rules, Rules):
         raise PricingError("rules must be a pn.Rules. Read a sheet of them with pn.read_rules.")
     market = Market.of(demand.history_, currency)

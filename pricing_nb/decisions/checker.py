@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from ..core.errors import PricingError
 from .profit import Terms, from_minor, to_minor
 from .rules import PRIORITY, Rules
-from ..demand.views import labelled, with_names
+from ..demand.labels import labelled, with_names
 
 # %% ../../nbs/decisions/checker.ipynb #b36bb4cf
 _Test = tuple[str, Any, str, Any, Any]

@@ -21,8 +21,8 @@ from .discount_limits import amount_of
 from .discount_plan import Calendar
 from .discount_search import Problem, repaired
 from .markets import Market, not_gone
+from ..demand.labels import with_names
 from ..demand.ridge import RidgeDemand, Volumes
-from ..demand.views import with_names
 from ..learning.categories import Array
 
 # %% ../../nbs/decisions/discount_ascent.ipynb #23d5c4ee

@@ -18,8 +18,8 @@ from .checker import PROMOTION_RULES, check_prices
 from .discount_limits import Limits
 from .profit import Terms, as_listed
 from .rules import Rules
-from ..demand.terms import is_promoted, offers_of
-from ..demand.views import labelled
+from ..demand.history import is_promoted, offers_of
+from ..demand.labels import labelled
 
 # %% ../../nbs/decisions/discount_checks.ipynb #9b5b1ca9
 _Breach = tuple[str, str]

@@ -16,7 +16,7 @@ from scipy.special import exprel
 
 from .discount_outcome import Cells, Ground, Outcome
 from .profit import from_minor, to_minor
-from ..demand.terms import is_promoted, offers_of
+from ..demand.history import is_promoted, offers_of
 from ..learning.categories import Array
 from ..learning.drift import summing
 
@@ -202,20 +202,24 @@ def linear_form(options: Options, around: Outcome, goal: str, counts: Array) -> 
     """`counts` is 1 for the rows that count towards the goal, and 0 for the others."""
     ground, outlook, size = options.ground, options.ground.outlook, len(options.offer)
     pressure, markets = (
-        outlook.pressure(around.effect),
+        outlook.pressure(around.effect, around.effect),
         summing(pd.factorize(ground.shelf.market)[0]),
     )
     others = (markets.T @ (markets @ around.units) - around.units).clip(1e-9)
-    rate = outlook.spill_back(around.units) / others  # the others' mean change in log units
+    rate = (
+        outlook.cannibalisation_back(around.units) / others
+    )  # the others' mean change in log units
 
     def measure(name: str, counts: Array | int = 1) -> _Measure:
         now, usual = (ground.worth(name, each.cells)[0] * counts for each in (around, ground.usual))
         # As it would be without the row's own promotion, which an option replaces.
-        at_stake = outlook.spill_back(around.units * now) * np.exp(-rate * pressure)
+        at_stake = outlook.cannibalisation_back(around.units * now) * np.exp(-rate * pressure)
         return _Measure(name, counts, now, usual, at_stake)
 
     measures = [measure(goal, counts[:, None]), measure("profit"), measure("markdown")]
-    among_others = ground.usual.units * np.exp(outlook.spill(pressure))
+    among_others = ground.usual.units * np.exp(
+        outlook.cannibalisation(outlook.pressure(around.effect))
+    )
     sums, units = np.zeros((4, size)), np.zeros((size, len(outlook.dates)))
     for place in np.unique(options.offer):
         which = np.flatnonzero(options.offer == place)
@@ -255,7 +259,7 @@ def _added(
         without = units[:, week] * np.exp(kept)
         sold = without * np.exp(own)
         extra.append(sold - without)
-        pressure = outlook.pressure(effects[later]) if later < length else 0 * own
+        pressure = outlook.pressure(effects[later], held[:, week]) if later < length else 0 * own
         taken = pressure * exprel(rate[:, week] * pressure)
         for at, each in enumerate(measures):
             before = a_unit = (each.now if later >= length + options.gap else each.usual)[:, week]

@@ -19,15 +19,13 @@ from .discount_checks import check_calendar
 from .discount_limits import Names, read_calendar
 from .discount_options import is_untried, supply_of
 from pricing_nb.decisions.discount_outcome import (
-    USUAL_SPILL,
     Ground,
     Outcome,
     lift_split,
     outcome_of,
-    spill_is_assumed,
 )
 from .offers import assumptions
-from ..demand.views import labelled, with_names
+from ..demand.labels import labelled, with_names
 from ..learning.categories import Array
 
 # %% ../../nbs/decisions/discount_plan.ipynb #44558a6e
@@ -70,10 +68,11 @@ class Calendar:
         """The effects that the sales could not teach."""
         ground, outlook = self.ground, self.ground.outlook
         said = assumptions(ground.offers[1:], ground.kinds, outlook.promotion_drivers)
-        if spill_is_assumed(outlook):
+        if not outlook.terms.categorised and len(ground.products) > 1:
+            share = outlook.coefficients.cannibalisation.mean()
             said.append(
-                f"At least {USUAL_SPILL:.0%} of each lift is assumed to come from other products. "
-                "To learn that, the model needs a category column."
+                f"About {share:.0%} of each lift is taken to come from all other products alike. "
+                "To learn which ones compete, the model needs a category column."
             )
         untried = np.flatnonzero(is_untried(ground, self.outcome.cells).any(1))
         if len(deep := labelled(ground.shelf["product"].iloc[untried].unique(), ground.shelf)):

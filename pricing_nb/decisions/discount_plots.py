@@ -15,7 +15,7 @@ from ..core.money import Money
 from ..core.style import BLUE, GREY, ORANGE, figure, money_axis, short
 from .discount_plan import Calendar
 from .offers import Offer, read_offer
-from ..demand.views import labelled
+from ..demand.labels import labelled
 
 # %% ../../nbs/decisions/discount_plots.ipynb #17f53bb7
 _MOST_PRODUCTS = 40

@@ -16,14 +16,15 @@ import pandas as pd
 from ..core.errors import PricingError, unknown_name
 from .discount_limits import Names, amount_of, read_limits
 from .discount_options import options_of
-from .discount_outcome import Ground, with_substitutes
+from .discount_outcome import Ground
 from .discount_plan import Calendar, require_fees
 from .discount_search import Problem
 from .markets import Market, gone_from
 from .offers import Offer, read_offer
 from .profit import Terms, as_listed
 from .rules import Rules
-from ..demand.outlook import Outlook
+from ..demand.model import DemandModel
+from ..demand.model.outlook import Outlook
 from ..learning.categories import Array
 
 # %% ../../nbs/decisions/discount_problem.ipynb #2181d573
@@ -55,11 +56,7 @@ def in_whole_money(rules: Rules, history: pd.DataFrame) -> Rules:
 _MOST_WEEKS, _MOST_OPTIONS, _MOST_CELLS = 53, 1_000_000, 30_000_000
 
 
-def _outlook(demand: Any, weeks: int, drivers: pd.DataFrame | None) -> Outlook:
-    if not hasattr(demand, "outlook"):
-        raise PricingError(
-            "The first argument must be a fitted model: pn.DemandModel().fit(sales)."
-        )
+def _outlook(demand: DemandModel, weeks: int, drivers: pd.DataFrame | None) -> Outlook:
     if amount_of("weeks", weeks, whole=True, least=1) > _MOST_WEEKS:
         raise PricingError(
             f"A plan has at most {_MOST_WEEKS} weeks, not {weeks}. Plan a year at a time."
@@ -71,7 +68,7 @@ def _outlook(demand: Any, weeks: int, drivers: pd.DataFrame | None) -> Outlook:
             "model on order lines, days or weeks."
         )
     after = min(max(near.dip.shape[1], round(demand.memory * 4.35)), 104 - _MOST_WEEKS)
-    return with_substitutes(demand.outlook(int(weeks) + after, drivers))
+    return demand.outlook(int(weeks) + after, drivers)
 
 
 def _menu(depths: Any, offers: Any, weeks: int) -> list[Offer]:
@@ -103,9 +100,9 @@ def _counts(shelf: pd.DataFrame, sales: pd.DataFrame, goal: str, focus: Any) -> 
         raise unknown_name("product or category", name, sorted(known), "what is on sale")
     return np.asarray(labels.isin(names).any(axis=1), float)
 
-# %% ../../nbs/decisions/discount_problem.ipynb #c760f1ac
+# %% ../../nbs/decisions/discount_problem.ipynb #d9f25045
 def problem_of(
-    demand: Any,
+    demand: DemandModel,
     weeks: int,
     depths: Sequence[float] | None,
     offers: Sequence[Any] | None,

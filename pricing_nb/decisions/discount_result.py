@@ -25,7 +25,7 @@ from .discount_plan import MEASURES, Calendar, own_calendar
 from .discount_search import Found, Problem, search
 from .markets import gone_from, market_note
 from .profit import charges_note, standing_note
-from ..demand.views import labelled
+from ..demand.labels import labelled
 from ..tables.write import write_table
 
 # %% ../../nbs/decisions/discount_result.ipynb #19c82a39

@@ -22,10 +22,11 @@ from .discount_result import LUCK, DiscountPlan
 from .discount_search import Found, Problem, search
 from .markets import Market
 from .rules import Rules
+from ..demand.protocol import Demand, for_decisions
 
 # %% ../../nbs/decisions/discounts.ipynb #c399e30b
 def plan_discounts(
-    demand: Any,
+    demand: Demand,
     weeks: int = 13,
     depths: Sequence[float] | None = None,
     *,
@@ -80,7 +81,7 @@ def plan_discounts(
         raise unknown_name("goal", goal, MEASURES)
     fees = {"promotion": promotion_cost, "feature": feature_cost, "display": display_cost}
     problem = problem_of(
-        demand,
+        for_decisions(demand),
         weeks,
         depths,
         offers,

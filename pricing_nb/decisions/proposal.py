@@ -24,7 +24,7 @@ from .reasons import RULE_WORDS, after_promotion, reason
 from .response import estimates
 from .rules import Rules
 from .standing import findings
-from ..demand.views import with_names
+from ..demand.labels import with_names
 from ..tables.sources import Source
 
 # %% ../../nbs/decisions/proposal.ipynb #7ac5aa96

@@ -19,7 +19,7 @@ from .checker import check_prices
 from .markets import market_note
 from .profit import Floats, charges_note, standing_note
 from .standing import match_competitor
-from ..demand.views import labelled
+from ..demand.labels import labelled
 
 _SUSPICIOUS = 0.15  # half as much again as the best that real trials report
 

@@ -22,12 +22,13 @@ from .profit import Floats, from_minor
 from .proposal import Proposal
 from .rules import Rules
 from .search import Search, bound_by, climb, repaired
+from ..demand.protocol import Demand, for_decisions
 
 GOALS = ("profit", "revenue", "units")
 
-# %% ../../nbs/decisions/repricing.ipynb #95115186
+# %% ../../nbs/decisions/repricing.ipynb #e41fc141
 def reprice(
-    demand: Any,
+    demand: Demand,
     rules: Rules | None = None,
     goal: str = "profit",
     *,
@@ -38,7 +39,7 @@ def reprice(
     list_prices: Mapping[Any, float] | None = None,
     currency: str = "",
 ) -> Proposal:
-    """New regular prices for all that a fitted `DemandModel` knows to be on sale.
+    """New regular prices for all that a fitted demand model knows to be on sale.
 
     goal: "profit", "revenue" or "units".
     min_profit: the least profit in a period, for the last two. For units it is today's by default.
@@ -53,7 +54,7 @@ def reprice(
         raise PricingError("min_profit must be an amount, and goes with the goal revenue or units.")
     if not 0.5 <= confidence <= 0.99:
         raise PricingError(f"confidence is {confidence}, but must be from 0.5 to 0.99.")
-    case = case_of(demand, rules, goal, periods, drivers, list_prices, currency)
+    case = case_of(for_decisions(demand), rules, goal, periods, drivers, list_prices, currency)
     return Proposal.of(case, _decide(case, min_profit, confidence))
 
 # %% ../../nbs/decisions/repricing.ipynb #31357713

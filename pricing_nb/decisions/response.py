@@ -18,7 +18,7 @@ from scipy.special import exprel
 from .allowed import members
 from .profit import Floats, Terms
 
-_DRAWS, _SPILLS = 240, 40  # of the elasticities, and of how products take from each other
+_DRAWS, _OUTLOOKS = 240, 40  # of the elasticities, and of how products take from each other
 _ENDS = (0.05, 0.95)
 
 # %% ../../nbs/decisions/response.ipynb #6f4cfd2f
@@ -42,7 +42,7 @@ class Response:
 
     @cached_property
     def _drawn(self) -> list[Any]:
-        return list(self.outlook.draws(_SPILLS))
+        return list(self.outlook.draws(_OUTLOOKS))
 
     def take(self, rows: Any) -> "Response":
         """That of some whole markets, by position, with the very same draws."""
@@ -54,10 +54,10 @@ class Response:
         return part
 
     def _passed(self, way: str, values: Floats) -> Floats:
-        """By the outlook's spill; or, for rows × draws, by its draws in turn."""
+        """By that method of the outlook; or, for rows × draws, by its draws in turn."""
         if values.ndim == 1:
             return np.asarray(getattr(self.outlook, way)(values))
-        parts = zip(self._drawn, np.hsplit(values, _SPILLS), strict=True)
+        parts = zip(self._drawn, np.hsplit(values, _OUTLOOKS), strict=True)
         return np.hstack([getattr(each, way)(part) for each, part in parts])
 
     @cached_property
@@ -68,16 +68,26 @@ class Response:
         strength = outlook.coefficients["memory"].to_numpy() if outlook.terms.memory else 0.0
         return members(market, share), members(market, strength).T
 
-    def spill(self, own: Floats, step: Floats) -> Floats:
+    def substitution(self, own: Floats, step: Floats) -> Floats:
         """The change in log units by way of the market, from own effects and steps in log price."""
         level, felt = self._memory
-        return np.asarray(self._passed("spill", self.outlook.pressure(own)) + felt @ (level @ step))
+        switched = self._passed("cannibalisation", self.outlook.pressure(own))
+        return np.asarray(switched + self.outlook.among_variants(own) + felt @ (level @ step))
 
-    def credit(self, weights: Floats) -> Callable[[Floats, Floats], Floats]:
-        """Traces `weights @ spill(own, step)` back to the row that causes each part."""
-        level, felt = self._memory
-        taken, remembered = self._passed("spill_back", weights), level.T @ (felt.T @ weights)
-        return lambda own, step: taken * self.outlook.pressure(own) + remembered * step
+    def credit(
+        self, weights: Floats, held: Floats | None = None
+    ) -> Callable[[Floats, Floats], Floats]:
+        """Traces `weights @ substitution(own, step)` back to the row that causes each part. With
+        `held` own effects, each row is taken to be the only one that leaves them."""
+        outlook, (level, felt) = self.outlook, self._memory
+        taken, remembered = (
+            self._passed("cannibalisation_back", weights),
+            level.T @ (felt.T @ weights),
+        )
+        moved = outlook.among_variants(weights, back=True)
+        return lambda own, step: (
+            taken * outlook.pressure(own, held) + moved * own + remembered * step
+        )
 
     def own(self, price: Floats) -> Floats:
         """The change in log units from each row's own price."""
@@ -106,7 +116,7 @@ class Response:
             slope = own / exprel(self.outlook.steepening[:, None] * step)
             straight = np.log(np.maximum(1 + slope * exprel(step), 0.01))
             own = own + np.linspace(0, 1, own.shape[1]) * np.minimum(straight - own, 0)
-        return Outcome(self, price, step, own, self.spill(own, step))
+        return Outcome(self, price, step, own, self.substitution(own, step))
 
 # %% ../../nbs/decisions/response.ipynb #e68f8b16
 @dataclass(frozen=True)
@@ -117,17 +127,17 @@ class Outcome:
     price: Floats
     step: Floats
     own: Floats
-    spill: Floats
+    substitution: Floats
 
     @cached_property
     def sold(self) -> Floats:
-        return np.asarray(self.response.units[:, None] * np.exp(self.own + self.spill))
+        return np.asarray(self.response.units[:, None] * np.exp(self.own + self.substitution))
 
     def gains(self, goal: str) -> tuple[Floats, Floats]:
         """What each row's price adds to the goal: in all, and on other products alone."""
         response, before = self.response, self.response.usual(goal)
         alone = (response.worth(goal, self.price) * response.units)[:, None] * np.exp(self.own)
-        others = response.credit(alone * exprel(self.spill))(self.own, self.step)
+        others = response.credit(alone * exprel(self.substitution))(self.own, self.step)
         return alone - before[:, None] + others, others
 
     def changes(self, goal: str) -> Floats:

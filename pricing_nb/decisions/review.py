@@ -17,7 +17,7 @@ from ..core.errors import PricingError, counted, listed
 from .checker import check_prices
 from .profit import Floats
 from .rules import Rules
-from ..demand.views import labelled
+from ..demand.labels import labelled
 from ..tables.columns import find_column, require_number, unreadable_cells
 from ..tables.names import matching
 from ..tables.read import read_table

@@ -51,14 +51,14 @@ class Search:
 
     def total(self, goal: str, price: Floats) -> float:
         money, own, step = self._rows(price)
-        sold = self.response.units * np.exp(own + self.response.spill(own, step))
+        sold = self.response.units * np.exp(own + self.response.substitution(own, step))
         return float(self.response.worth(goal, money) @ sold)
 
     def gains(self, goal: str, price: Floats, options: Floats) -> Floats:
         """Blocks × options: the change in the goal if that block alone left `price`."""
         response, (money, own, step) = self.response, self._rows(price)
-        units = response.units * np.exp(response.spill(own, step))
-        credit = response.credit(response.worth(goal, money) * units * np.exp(own))
+        units = response.units * np.exp(response.substitution(own, step))
+        credit = response.credit(response.worth(goal, money) * units * np.exp(own), own)
 
         def value(money: Floats, own: Floats, step: Floats) -> Floats:
             return np.asarray(response.worth(goal, money) * units * np.exp(own) + credit(own, step))
@@ -141,7 +141,7 @@ def _step(search: Search, price: Floats, spacing: Floats, repair: bool = False) 
         if repair or not chosen.any():
             return better if repair else None
         short = search.min_profit - search.total("profit", better) if floored else 0
-        if short > 0:  # the spill is not quite linear in profit, so ask for that much more
+        if short > 0:  # substitution is not quite linear in profit, so ask for that much more
             room[-1] = min(
                 room[-1], (takes @ np.eye(options.shape[1])[chosen].ravel())[-1]
             ) - short * 1.5 ** (attempt + 1)

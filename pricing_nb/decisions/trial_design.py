@@ -7,6 +7,7 @@ __all__ = ['design_trial']
 
 # %% ../../nbs/decisions/trial_design.ipynb #e393e1f9
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ from pricing_nb.decisions.trial_totals import (
     sales_in,
     totals_of,
 )
+from ..demand.protocol import Demand, for_decisions
 from ..tables.sales.series import keys_of
 
 # %% ../../nbs/decisions/trial_design.ipynb #a840c5bc
@@ -73,7 +75,7 @@ def _goal_of(goal: str | None, shelf: pd.DataFrame) -> str:
 
 
 def design_trial(
-    demand: Any,
+    demand: Demand | pd.DataFrame | str | Path,
     prices: Any = None,
     rules: Rules | None = None,
     *,
@@ -90,7 +92,7 @@ def design_trial(
 ) -> Trial:
     """Draw the stores or products that keep their old prices, and work out how long to wait.
 
-    demand: a fitted `DemandModel`, or the sales.
+    demand: a fitted demand model, or the sales.
     prices: the result of `reprice`, a table or {product: price}; by default all move by `step`.
     rules: for VAT, fees and products that must stay together; by default those of `prices`.
     by: what is drawn: "store", "category in store", "category" or "product".
@@ -107,7 +109,9 @@ def design_trial(
     prices = None if prices is None else price_list(prices)
     market = Market.of(sales, currency or ("" if prices is None else currency_in(prices)))
     sales = market.rows(sales)
-    outlook = market.outlook(demand.outlook()) if hasattr(demand, "outlook") else None
+    outlook = (
+        market.outlook(for_decisions(demand).outlook()) if isinstance(demand, Demand) else None
+    )
     shelf = outlook.shelf if outlook else market.marked(shelf_in(sales))
     if prices is None:
         rules = rules.for_prices(shelf.current_price, market.money.currency)

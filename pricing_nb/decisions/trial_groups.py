@@ -24,7 +24,7 @@ from .rules import Rules
 from .trial_statistics import FEWEST_GROUPS
 from .trial_totals import CHARGE_COLUMNS, is_weekly, rows_in
 from ..demand.history import ALL_PRODUCTS
-from ..demand.views import with_names
+from ..demand.labels import with_names
 from ..tables.cells import TEXT
 from ..tables.sales import read_sales
 from ..tables.sales.regular import regular_prices

@@ -30,7 +30,7 @@ from pricing_nb.decisions.trial_totals import (
     usual,
     week_numbers,
 )
-from ..demand.views import names_in, with_names
+from ..demand.labels import names_in, with_names
 from ..tables.sales.shelf import PriceFrom
 
 # %% ../../nbs/decisions/trial_measure.ipynb #6959a995

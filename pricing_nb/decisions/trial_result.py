@@ -22,7 +22,7 @@ from pricing_nb.decisions.trial_totals import (
     rows_in,
     week_numbers,
 )
-from ..demand.views import labelled
+from ..demand.labels import labelled
 
 # %% ../../nbs/decisions/trial_result.ipynb #76b54882
 FOR_UPLOADS = ["standing_discount", "currency", "currencies"]  # where the trial has them

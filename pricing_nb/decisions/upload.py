@@ -25,7 +25,7 @@ from pricing_nb.decisions.upload_checks import (
     one_store,
     rule_notes,
 )
-from ..demand.views import names_in
+from ..demand.labels import names_in
 from ..tables.cells import TEXT
 from ..tables.sources import Source
 from pricing_nb.tables.uploads import (

@@ -24,13 +24,15 @@ from .scenario import Scenario
 from .what_if_discount import DiscountMoves
 from .what_if_price import PriceMoves
 from .what_if_view import Sliders
-from ..demand.views import labelled
+from ..demand.labels import labelled
+from ..demand.model import DemandModel
+from ..demand.protocol import Demand, for_decisions
 
 # %% ../../nbs/decisions/what_if.ipynb #dc7c8060
 class WhatIf:
     """Shows sliders in Jupyter. `price` and `discount` give the same figures without them."""
 
-    def __init__(self, demand: Any, case: Case, drivers: pd.DataFrame | None) -> None:
+    def __init__(self, demand: DemandModel, case: Case, drivers: pd.DataFrame | None) -> None:
         self._demand, self._case, self._drivers = demand, case, drivers
         self._rows = case.shelf.groupby(case.shelf["product"].astype(str)).indices
         self._stores = case.shelf.store.astype(str).to_numpy()
@@ -109,7 +111,7 @@ class WhatIf:
 
 
 def what_if(
-    demand: Any,
+    demand: Demand,
     rules: Rules | None = None,
     *,
     product: object = None,
@@ -125,6 +127,7 @@ def what_if(
     periods, drivers: how far a regular price looks ahead, and the drivers then, as for `reprice`.
     currency: the market, where the sales have several; or a sign, where they have none.
     """
+    demand = for_decisions(demand)
     case = case_of(demand, rules, periods=periods, drivers=drivers, currency=currency)
     what = WhatIf(demand, case, drivers)
     what.first = what.known(what.first[0] if product is None else product, store)

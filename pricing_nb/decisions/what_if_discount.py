@@ -31,7 +31,7 @@ from pricing_nb.decisions.scenario import (
     parts_of,
     that_apply,
 )
-from ..demand.outlook import Outlook
+from ..demand.model.outlook import Outlook
 
 DEEPEST = 0.5  # of the slider and the picture
 

@@ -18,14 +18,15 @@ from ..core.results import Result
 from ..core.style import BLUE, GREY, ORANGE, figure, short
 from .baselines import LastWeeks, LastYear, LogLog
 from .boosted import PoissonLightGBM, ScreenedXGBoost
+from .fixed_effects import FixedEffectsPoisson
+from .labels import labelled
 from .lstm import PublishedLSTM, WindowedLSTM, require_keras
 from .methods import Forecaster, curve_of, driver_names, series_of
 from .model import DemandModel
-from .origins import SCORE_FORMATS, Course, Run, run, score_table
+from .origins import SCORE_FORMATS, BacktestSplits, Run, run, score_table
 from .panel import Panel
 from .ridge import RidgeDemand
 from .sarimax import Sarimax
-from .views import labelled
 from ..learning.intervals import check_level
 from ..tables.names import entries_in
 
@@ -35,6 +36,7 @@ METHODS: dict[str, Any] = {
     "last weeks": LastWeeks,
     "last year": LastYear,
     "log-log": LogLog,
+    "fixed-effects Poisson": FixedEffectsPoisson,
     "ridge": RidgeDemand,
     "LightGBM": PoissonLightGBM,
     OURS: DemandModel,
@@ -43,12 +45,12 @@ METHODS: dict[str, Any] = {
     "LSTM as published": PublishedLSTM,
     "LSTM with window": WindowedLSTM,
 }
-_SETS = {"quick": list(METHODS)[:6], "all": list(METHODS)}
+_SETS = {"quick": list(METHODS)[:7], "all": list(METHODS)}
 _MOST_ROWS, _MOST_SLOW_SERIES = 30_000, 12
 Models = str | Sequence[str] | Mapping[str, Forecaster]
 
 
-def contestants(models: Models, course: Course) -> tuple[dict[str, Forecaster], list[str]]:
+def contestants(models: Models, splits: BacktestSplits) -> tuple[dict[str, Forecaster], list[str]]:
     """The models by name, and a note if "all" had to leave some out."""
     if not models:
         raise PricingError("Name at least one model, or 'quick' or 'all'.")
@@ -70,16 +72,18 @@ def contestants(models: Models, course: Course) -> tuple[dict[str, Forecaster], 
                     raise
                 notes = [f"Both LSTMs were left out. {error}"]
                 continue
-            options = {} if name == OURS else {"horizon": course.horizon}
-            found[name] = METHODS[name](course.drivers, **options)
+            options = {} if name == OURS else {"horizon": splits.horizon}
+            found[name] = METHODS[name](splits.drivers, **options)
     return found, notes
 
 
-def affordable(course: Course, models: Mapping[str, Forecaster], rows_a_period: int = 1) -> int:
+def affordable(
+    splits: BacktestSplits, models: Mapping[str, Forecaster], rows_a_period: int = 1
+) -> int:
     """The number of series that keeps a backtest of these models short."""
     if any(isinstance(model, Sarimax | PublishedLSTM) for model in models.values()):
         return _MOST_SLOW_SERIES
-    return course.series_in(_MOST_ROWS // rows_a_period)
+    return splits.series_in(_MOST_ROWS // rows_a_period)
 
 # %% ../../nbs/demand/backtest.ipynb #cddcb9bf
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -201,9 +205,9 @@ def backtest_demand(
     own = models.values() if isinstance(models, Mapping) else []
     wanted = [drivers, *(getattr(model, "drivers", ()) for model in own)]
     names = [name for each in wanted for name in driver_names(each)]
-    course = Course.of(sales, list(dict.fromkeys(names)), origins, horizon)
-    chosen, notes = contestants(models, course)
-    sample = course.best_sellers(series, affordable(course, chosen))
+    splits = BacktestSplits.of(sales, list(dict.fromkeys(names)), origins, horizon)
+    chosen, notes = contestants(models, splits)
+    sample = splits.best_sellers(series, affordable(splits, chosen))
     done = run(sample, chosen, level)
     table = score_table(done).sort_values("wape", kind="stable", ignore_index=True)
     reading = (
@@ -212,5 +216,5 @@ def backtest_demand(
     )
     notes = [*sample.notes, *notes, reading]
     return Backtest(
-        table, "Demand backtest", notes, SCORE_FORMATS, run=done, sampled=sample is not course
+        table, "Demand backtest", notes, SCORE_FORMATS, run=done, sampled=sample is not splits
     )

@@ -13,7 +13,7 @@ from scipy.stats import norm
 from .factors import driver_grids, price_grids
 from .methods import Method
 from .panel import Cells, Panel
-from .seasons import YEAR, waves
+from .seasonality import YEAR, waves
 from ..learning.categories import Array
 
 # %% ../../nbs/demand/baselines.ipynb #6dbc4fd0

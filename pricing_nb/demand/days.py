@@ -13,7 +13,7 @@ import pandas as pd
 
 from ..core.errors import PricingError
 from .history import Calendar, History
-from .origins import Course
+from .origins import BacktestSplits
 from ..tables.cells import TEXT
 from ..tables.limits import check_shape
 from ..tables.platforms.roles import Columns, find_roles
@@ -46,7 +46,7 @@ def lines_by_day(
     return lines
 
 
-def daily_rows(lines: pd.DataFrame, weekly: Course) -> pd.DataFrame:
+def daily_rows(lines: pd.DataFrame, weekly: BacktestSplits) -> pd.DataFrame:
     """The rows of `weekly`, one for each day on which the store was open."""
     keys, shop = weekly.keys, [*weekly.keys[1:], "date"]
     is_table = (lines.units == 0).any() and not {"order", "customer"} & {*lines}
@@ -70,7 +70,7 @@ def daily_rows(lines: pd.DataFrame, weekly: Course) -> pd.DataFrame:
 def daily_history(rows: pd.DataFrame, drivers: Sequence[str]) -> History:
     """What `history_of` is to weeks."""
     rows, calendar = rows.reset_index(drop=True), Calendar(str(rows.date.max().date()), 1)
-    history = History(rows, calendar, list(drivers), np.empty(0), "", [])
+    history = History(rows, calendar, list(drivers), "", [])
     inferred = regular_prices(rows.price.to_numpy(), history.series, calendar.days)
     rows["regular_price"] = np.maximum(rows.get("regular_price", inferred), rows.price)
     return history

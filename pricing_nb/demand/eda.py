@@ -15,9 +15,9 @@ from scipy.stats import norm
 
 from ..core.results import Result
 from ..core.style import BLUE, GREY, ORANGE, figure, short
-from .learned import Learned
-from .terms import DIPS, worn
-from .views import in_currency, labelled
+from .labels import in_currency, labelled
+from .model.fitted_demand import FittedDemand
+from .model.terms import DIPS, worn
 
 
 def whole_percent(change: float) -> str:
@@ -30,7 +30,7 @@ def _date_axis(axes: Any, most: int = 6) -> None:
     axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(ticks))  # type: ignore[no-untyped-call]
 
 
-def plot_history(learned: Learned, products: list[Any], currency: str = "") -> Any:
+def plot_history(learned: FittedDemand, products: list[Any], currency: str = "") -> Any:
     """Each product's units over the stores of one currency, above its mean price."""
     rows = learned.history.rows
     grid = {
@@ -56,7 +56,7 @@ def plot_history(learned: Learned, products: list[Any], currency: str = "") -> A
     return panels[0, 0].figure
 
 
-def plot_totals(learned: Learned, forecast: pd.DataFrame) -> Any:
+def plot_totals(learned: FittedDemand, forecast: pd.DataFrame) -> Any:
     """The last year's units of the series that were forecast, and their forecast."""
     rows, keys = learned.history.rows, learned.history.keys
     forecast = forecast.astype(dict.fromkeys(keys, str))
@@ -76,7 +76,7 @@ def plot_totals(learned: Learned, forecast: pd.DataFrame) -> Any:
     return axes
 
 # %% ../../nbs/demand/eda.ipynb #c939ce11
-def plot_seasons(learned: Learned, most: int = 6) -> Any:
+def plot_seasons(learned: FittedDemand, most: int = 6) -> Any:
     """The largest categories, each against its own usual week."""
     history = learned.history
     periods = np.arange(history.period.min(), 1)
@@ -105,7 +105,7 @@ def plot_seasons(learned: Learned, most: int = 6) -> Any:
     return panels[0, 0].figure
 
 # %% ../../nbs/demand/eda.ipynb #edc3be19
-def other_effects(learned: Learned, level: float = 0.9) -> Result:
+def other_effects(learned: FittedDemand, level: float = 0.9) -> Result:
     fit, unit = learned.fit, learned.history.calendar.unit
     # By term: its words, and its coefficient as a share.
     told: dict[str, tuple[str, Any]] = {
@@ -121,7 +121,10 @@ def other_effects(learned: Learned, level: float = 0.9) -> Result:
             f"Units in the {unit} after a promotion that doubled them",
             lambda share: 2**-share - 1,
         ),
-        "spill": ("Share of a product's extra units that its category loses", lambda share: share),
+        "cannibalisation": (
+            "Share of a product's extra units that its category loses",
+            lambda share: share,
+        ),
         "competitor": ("Units when the competitor is 10% dearer", lambda power: 1.1**power - 1),
         "memory": (
             "Units after months in which the category was 10% dearer",

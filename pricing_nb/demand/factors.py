@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from .panel import Cells, Panel, earlier, trailing
-from .seasons import YEAR, waves
+from .seasonality import YEAR, waves
 from ..learning.categories import Array
 from ..learning.drift import summing
 

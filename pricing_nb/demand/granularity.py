@@ -20,7 +20,7 @@ from .days import daily_history, daily_rows, lines_by_day
 from .groups import grouped
 from .history import Calendar
 from .methods import median_of
-from .origins import SCORE_FORMATS, Course, Run, run, score_table
+from .origins import SCORE_FORMATS, BacktestSplits, Run, run, score_table
 from ..tables.platforms.roles import Columns
 from ..tables.sales import read_sales
 from ..tables.sales.cells import typed_table
@@ -76,7 +76,7 @@ def compare_levels(
     """
     frame = typed_table(source, {})
     sales = read_sales(frame, columns=columns, drivers=drivers, **reading)
-    whole = Course.of(sales, (), origins, horizon)
+    whole = BacktestSplits.of(sales, (), origins, horizon)
     lines = lines_by_day(frame, columns, whole.drivers, reading.get("statuses"))
     chosen, notes = contestants(models, whole)
     if not (names := [name for name in chosen if name != OURS]):

@@ -11,18 +11,18 @@ from dataclasses import replace
 import numpy as np
 
 from .history import PROMOTION_DRIVERS
-from .origins import Course
+from .origins import BacktestSplits
 
 # %% ../../nbs/demand/groups.ipynb #dd0b930b
-def grouped(course: Course) -> Course:
-    """The same course for categories, over all stores. Their usual price is about 1."""
-    rows = course.rows
-    series = rows.groupby(course.keys).ngroup()
-    early = rows[["units", "price"]].where(rows.date < course.origins[0])
+def grouped(splits: BacktestSplits) -> BacktestSplits:
+    """The same splits for categories, over all stores. Their usual price is about 1."""
+    rows = splits.rows
+    series = rows.groupby(splits.keys).ngroup()
+    early = rows[["units", "price"]].where(rows.date < splits.origins[0])
     usual = early.groupby(series).transform("mean")
     weight = (usual.units + 1e-9).fillna(0)  # a later launch adds its units, but not its price
     prices = [name for name in ("price", "regular_price", "competitor_price") if name in rows]
-    others = [name for name in (*PROMOTION_DRIVERS, *course.drivers) if name in rows]
+    others = [name for name in (*PROMOTION_DRIVERS, *splits.drivers) if name in rows]
     values = rows[prices].div(usual.price, axis=0).apply(np.log).join(rows[others])
     by = [rows.category, rows.date]
     weights = values.notna().mul(weight, axis=0).groupby(by).sum()
@@ -30,4 +30,4 @@ def grouped(course: Course) -> Course:
     means[prices] = np.exp(means[prices])
     table = means.assign(units=rows.units.groupby(by).sum(), in_stock=True).reset_index()
     table = table.assign(product=table.category).dropna(subset="price")
-    return replace(course, rows=table, given=None)
+    return replace(splits, rows=table, given=None)

@@ -22,7 +22,7 @@ from .factors import at_cells, calendar_grids, driver_grids, price_grids
 from .groups import grouped
 from .methods import Forecaster
 from .model import DemandModel
-from .origins import SCORE_FORMATS, Course, run
+from .origins import SCORE_FORMATS, BacktestSplits, run
 from .panel import Cells, Panel, earlier, trailing
 from ..learning.categories import Array
 
@@ -49,9 +49,9 @@ MONTHS = (0, 1, 3, 6)
 _LEAST_GAIN, _CHANCE = 0.01, 0.05 / 3
 
 
-def _gains(course: Course, models: dict[str, Forecaster]) -> pd.DataFrame:
+def _gains(splits: BacktestSplits, models: dict[str, Forecaster]) -> pd.DataFrame:
     """One row for each length of memory, against none."""
-    rows = run(course, models).forecasts
+    rows = run(splits, models).forecasts
     rows["missed"] = (rows.actual - rows["median"]).abs()
     blocks = rows.pivot_table("missed", ["category", "origin"], "model", "sum")[list(models)]
     ratios = np.log(blocks.to_numpy()[:, :1] + 1) - np.log(blocks.to_numpy() + 1)
@@ -101,11 +101,11 @@ def price_memory(
 
     The options are those of `backtest_demand`. The default sample is about 15,000 rows.
     """
-    whole = Course.of(sales, drivers, origins, horizon)
-    course = whole.best_sellers(series, whole.series_in(_MOST_ROWS), whole_markets=True)
-    ours = _gains(course, {str(n): DemandModel(course.drivers, memory=n) for n in MONTHS})
-    trees: dict[str, Forecaster] = {str(n): RememberingXGBoost(course.drivers, n) for n in MONTHS}
-    published = _gains(grouped(course), trees)
+    whole = BacktestSplits.of(sales, drivers, origins, horizon)
+    splits = whole.best_sellers(series, whole.series_in(_MOST_ROWS), whole_markets=True)
+    ours = _gains(splits, {str(n): DemandModel(splits.drivers, memory=n) for n in MONTHS})
+    trees: dict[str, Forecaster] = {str(n): RememberingXGBoost(splits.drivers, n) for n in MONTHS}
+    published = _gains(grouped(splits), trees)
     months = 0
     verdict = (
         "No length of memory clearly improves DemandModel's forecasts, so it is best left out. "
@@ -124,7 +124,7 @@ def price_memory(
     return PriceMemory(
         table.reset_index(0).reset_index(drop=True),
         "Price memory",
-        [verdict, *course.notes],
+        [verdict, *splits.notes],
         formats,
         months=months,
     )

@@ -63,9 +63,9 @@ class Method(ABC):
         """Mean `units`, and if the method has them, `median`, `low` and `high`."""
 
     def fit(self, sales: pd.DataFrame | History) -> Self:
-        panel = Panel.of(history_from(sales, self.drivers))
-        self._learn(panel)
-        self.panel_ = panel
+        history = history_from(sales, self.drivers)
+        self._learn(panel := Panel.of(history))
+        self.panel_, self.history_ = panel, history.rows
         return self
 
     @property

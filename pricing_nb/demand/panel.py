@@ -19,10 +19,11 @@ from pricing_nb.demand.history import (
     Calendar,
     History,
     checked_rows,
+    is_promoted,
+    offers_of,
     refuse_rows,
 )
-from .seasons import YEAR
-from .terms import is_promoted, offers_of
+from .seasonality import YEAR
 from ..learning.categories import Array
 from ..tables.sales.regular import regular_prices
 

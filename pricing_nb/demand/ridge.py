@@ -24,7 +24,7 @@ from pricing_nb.demand.factors import (
 )
 from .methods import Method
 from .panel import Cells, Panel, trailing
-from .seasons import WAVES, waves
+from .seasonality import WAVES, waves
 from ..learning.categories import Array
 
 # %% ../../nbs/demand/ridge.ipynb #761c1f76

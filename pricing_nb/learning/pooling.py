@@ -84,7 +84,7 @@ class Posterior:
 def _marginal(products: Array, covariance: Array) -> Array:
     """The cross-products once deviations with this `covariance` are integrated out."""
     size = len(covariance)
-    return np.asarray(np.linalg.solve(np.eye(size) + products[..., :size] @ covariance, products))
+    return np.asarray(np.linalg.inv(np.eye(size) + products[..., :size] @ covariance) @ products)
 
 
 def _deviation(marginal: Array, covariance: Array, mean: Array, doubt: Array) -> tuple[Part, Array]:
@@ -98,30 +98,40 @@ def _deviation(marginal: Array, covariance: Array, mean: Array, doubt: Array) ->
     total = doubt[:size, :size] + own - inherited - inherited.mT
     return Part(mean[:size] + score @ covariance, total, score), expected
 
-# %% ../../nbs/learning/pooling.ipynb #44803c19
-def pool(evidence: Evidence, spreads: Spreads) -> Posterior:
-    """The posterior of every part, with zero as the prior mean."""
+# %% ../../nbs/learning/pooling.ipynb #5605bbf2
+_AT_ONCE = 250  # members, to keep their copies small
+
+
+def pool(evidence: Evidence, spreads: Spreads, kept: int | None = None) -> Posterior:
+    """The posterior of every part, with zero as the prior mean. Each group's covariance is cut to
+    the first `kept` coefficients."""
     top, middle, bottom = map(covariance_of, (spreads.everyone, spreads.group, spreads.member))
     size = len(top)
-    spans = [slice(*ends) for ends in zip(evidence.starts[:-1], evidence.starts[1:], strict=True)]
+    members = [
+        np.split(each, range(_AT_ONCE, len(each), _AT_ONCE))
+        for each in np.split(evidence.members, evidence.starts[1:-1])
+    ]
 
-    members, groups = _marginal(evidence.members, bottom), evidence.groups.copy()
-    for group, span in zip(groups, spans, strict=True):
-        rows = evidence.members[span, :, :-1].reshape(-1, size)
-        group -= rows.T @ (bottom @ members[span]).reshape(-1, size + 1)
+    groups = evidence.groups.copy()
+    for group, batches in zip(groups, members, strict=True):
+        for batch in batches:
+            rows = batch[..., :-1].reshape(-1, size)
+            group -= rows.T @ (bottom @ _marginal(batch, bottom)).reshape(-1, size + 1)
         group[:] = _marginal(group, middle)
     nothing = np.zeros((size, size))
     root, root_expected = _deviation(_marginal(groups.sum(0), top), top, nothing[0], nothing)
 
     parts: tuple[list[Part], list[Part]] = ([], [])
     group_expected, member_expected = nothing.copy(), np.zeros_like(bottom)
-    for group, span in zip(groups, spans, strict=True):
+    for group, batches in zip(groups, members, strict=True):
         part, expected = _deviation(group, middle, root.mean, root.covariance)
-        below, each_expected = _deviation(members[span], bottom, part.mean, part.covariance)
         group_expected += expected
-        member_expected += each_expected.sum(0)
-        parts[0].append(Part(part.mean[None], part.covariance[None].copy(), part.score[None]))
-        parts[1].append(below)
+        covariance = part.covariance[None, :kept, :kept].copy()
+        parts[0].append(Part(part.mean[None], covariance, part.score[None]))
+        for batch in batches:
+            below, each = _deviation(_marginal(batch, bottom), bottom, part.mean, part.covariance)
+            member_expected += each.sum(0)
+            parts[1].append(below)
     of_groups, of_members = (
         Part(*map(np.concatenate, zip(*(vars(part).values() for part in level), strict=True)))
         for level in parts

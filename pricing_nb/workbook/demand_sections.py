@@ -19,8 +19,9 @@ from ..core.results import Result, say
 from ..demand import eda
 from ..demand.backtest import OURS, Backtest
 from ..demand.eda import whole_percent
-from ..demand.terms import along_curve
-from ..demand.views import labelled, plot_elasticities
+from ..demand.labels import labelled
+from ..demand.model.curves import plot_elasticities
+from ..demand.model.terms import along_curve
 from ..tables.reading import source_of
 from .datasets import origin_of
 from .demand_study import DemandStudy

@@ -19,10 +19,11 @@ from ..core.results import Result, say
 from ..demand.backtest import Backtest, backtest_demand
 from ..demand.granularity import compare_levels
 from ..demand.history import Calendar
+from ..demand.labels import with_names
 from ..demand.memory import PriceMemory, price_memory
 from ..demand.model import DemandModel
+from ..demand.model.curves import Curve, curve_of
 from ..demand.origins import require_count
-from ..demand.views import Curve, curve_of, with_names
 from ..learning.intervals import check_level
 from ..tables.frames import after
 from ..tables.names import entries_in

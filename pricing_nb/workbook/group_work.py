@@ -22,7 +22,7 @@ from ..core.errors import PricingError, listed
 from ..core.files import whole_file
 from ..demand.history import history_of
 from ..demand.model import DemandModel
-from ..demand.prior import ShopPrior, sample_of
+from ..demand.model.shop_prior import ShopPrior, sample_of
 from ..tables.reading import Reading
 from ..tables.sales.cells import by_role
 from .demand_study import DemandStudy

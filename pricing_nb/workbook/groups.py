@@ -18,7 +18,7 @@ import pandas as pd
 from ..core.errors import PricingError, listed, unknown_name
 from ..decisions.rules import RULE_NAMES
 from ..demand.model import DemandModel
-from ..demand.prior import ShopPrior
+from ..demand.model.shop_prior import ShopPrior
 from ..tables.columns import find_column
 from ..tables.parts import Parts, parts_of
 from pricing_nb.tables.platforms.roles import (

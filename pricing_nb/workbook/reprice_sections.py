@@ -21,7 +21,7 @@ from ..decisions.caution import BEYOND_SEEN, CAUTIOUS_STEP
 from ..decisions.reasons import RULE_WORDS
 from ..decisions.trial import HELD
 from ..decisions.trial_groups import is_changed
-from ..demand.views import labelled
+from ..demand.labels import labelled
 from .datasets import origin_of
 from .reprice_study import RepriceStudy
 from .upload_study import upload_section

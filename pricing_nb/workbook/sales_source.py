@@ -9,6 +9,7 @@ __all__ = ['SalesStudy']
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -18,6 +19,7 @@ from ..core.errors import PricingError
 from ..core.money import Money
 from ..core.results import Result, say
 from ..decisions.markets import Market
+from ..decisions.trial import with_trials
 from ..demand.model import DemandModel
 from ..tables.reading import reading_of
 from ..tables.sales import read_sales, reconciliation_of
@@ -60,7 +62,11 @@ class SalesStudy:
 
     @cached_property
     def sales(self) -> pd.DataFrame:
-        return read_sales(self.lines, **self.reading_options)
+        sales, log = (
+            read_sales(self.lines, **self.reading_options),
+            getattr(self.settings, "log", ""),
+        )
+        return with_trials(sales, log) if Path(log).expanduser().is_file() else sales
 
     def _unfitted(self) -> DemandModel:
         return DemandModel()

@@ -18,7 +18,7 @@ from ..core.style import BLUE, figure
 from ..decisions.trial import HELD, NEW
 from ..decisions.trial_groups import GROUPS_BY, is_changed
 from ..decisions.trial_result import TrialResult, signed
-from ..demand.views import labelled
+from ..demand.labels import labelled
 from .datasets import origin_of
 from .trial_study import TrialStudy
 from .upload_study import upload_section

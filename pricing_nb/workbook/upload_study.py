@@ -18,7 +18,7 @@ from ..decisions.markets import Market
 from ..decisions.rules import Rules
 from ..decisions.upload import Upload, prepare_upload
 from ..decisions.upload_checks import VAT
-from ..demand.views import with_names
+from ..demand.labels import with_names
 from ..tables.log import append_decisions
 from ..tables.uploads import Export, read_export
 from .datasets import SIMULATED, read_source

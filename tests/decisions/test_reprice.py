@@ -12,7 +12,7 @@ from pricing_nb.decisions.checker import check_prices
 from pricing_nb.decisions.repricing import reprice
 from pricing_nb.decisions.rules import Rules
 from pricing_nb.demand.model import DemandModel
-from pricing_nb.demand.outlook import Outlook
+from pricing_nb.demand.model.outlook import Outlook
 from pricing_nb.simulation.shop import simulate_shop
 from pricing_nb.tables.read import read_table
 from pricing_nb.tables.write import write_table
@@ -69,16 +69,19 @@ class Known:
             price / self.shelf.current_price.to_numpy()
         )
 
-    def pressure(self, own):
+    def pressure(self, own, held=None):
         return own
+
+    def among_variants(self, own, back=False):
+        return 0 * own
 
     def draws(self, count):
         return [self] * count
 
-    def spill(self, own):
+    def cannibalisation(self, own):
         return self.cross @ own
 
-    def spill_back(self, weights):
+    def cannibalisation_back(self, weights):
         return self.cross.T @ weights
 
     def elasticity_draws(self, n, seed):

@@ -8,7 +8,7 @@ from pricing_nb import PricingError
 from pricing_nb.demand import backtest, lstm
 from pricing_nb.demand.backtest import METHODS, backtest_demand
 from pricing_nb.demand.baselines import LogLog
-from pricing_nb.demand.origins import Course, scores
+from pricing_nb.demand.origins import BacktestSplits, scores
 from pricing_nb.simulation.shop import simulate_shop
 
 FORECAST = ["units", "median", "low", "high"]
@@ -124,8 +124,8 @@ def test_large_data_is_sampled_on_sales_before_the_origin(sales, monkeypatch):
 
 
 def test_a_sample_can_keep_markets_whole():
-    course = Course.of(simulate_shop(6, 40, stores=3, categories=2).sales, (), 1, 4)
-    kept = course.best_sellers(6, whole_markets=True).rows
+    splits = BacktestSplits.of(simulate_shop(6, 40, stores=3, categories=2).sales, (), 1, 4)
+    kept = splits.best_sellers(6, whole_markets=True).rows
     assert kept.groupby(["category", "store"])["product"].nunique().tolist() == [3, 3]
 
 
@@ -170,7 +170,7 @@ def test_without_the_lstm_extra(sales, monkeypatch):
     monkeypatch.setattr(lstm, "find_spec", lambda name: None)
     with pytest.raises(PricingError, match=r"pricing_nb\[lstm\]"):
         backtest_demand(sales, "LSTM as published")
-    models, notes = backtest.contestants("all", Course.of(sales, (), 1, 4))
+    models, notes = backtest.contestants("all", BacktestSplits.of(sales, (), 1, 4))
     assert len(models) == len(METHODS) - 2
     assert "pricing_nb[lstm]" in notes[0]
 

@@ -322,7 +322,7 @@ def test_a_first_christmas_is_not_the_new_level():
     mean = 30 * np.exp(1.1 * np.clip((np.arange(51) - 44) / 5, 0, 1)) * np.ones((20, 1))
     january = ahead(fitted(table(weeks(51), 10.0, mean)), 10.0, 6)[2:]
     assert (january.units < 50).all() and (january.low < 30).all()
-    advent = ahead(fitted(table(weeks(51, "2021-12-06"), 10.0, mean)), 10.0, 3)
+    advent = ahead(fitted(table(weeks(46), 10.0, mean[:, 5:])), 10.0, 3)
     assert (advent.units > 65).all()
 
 
