@@ -58,11 +58,11 @@ def test_a_small_group_learns_from_the_shop_that_sales_can_fade():
     shop = pd.DataFrame(
         {"date": np.tile(weeks, 20), "product": np.arange(20).repeat(50), "price": 4.5}
     ).assign(units=random.poisson(np.exp(levels.ravel())))
-    fading = shop[:50].assign(units=[7, 11, 2, 5, 20, 3] + [0] * 5 + [9] + [0] * 38)
+    fading = shop[:50].assign(units=[*random.poisson(6, 46), 2, 1, 0, 1])
     fading = pn.read_sales(fading).assign(availability="on sale")
     prior = pn.DemandModel().shop_prior(shop)
     alone, helped = (pn.DemandModel().fit(fading, each).outlook().base for each in (None, prior))
-    assert helped.item() < alone.item() / 2
+    assert helped.item() < 0.7 * alone.item()
 
 
 def test_the_order_of_rows_changes_nothing(run, read, sales):

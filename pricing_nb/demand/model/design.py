@@ -19,6 +19,7 @@ from .recurring import recurring_moves
 from pricing_nb.demand.model.terms import (
     DIPS,
     Terms,
+    locally,
     pressure,
     remembered,
     shares_of,
@@ -182,7 +183,9 @@ class Design:
         promotion = _compact(fresh + self.effect(coefficients, {"fade": columns["fade"]}))
         if terms.local:
             cell, share = self._chains
-            columns["local"] = _compact(np.bincount(cell, share * promotion)[cell] - promotion)
+            columns["local"] = _compact(
+                locally(promotion, lambda each: np.bincount(cell, share * each)[cell])
+            )
         columns |= {name: -self._earlier(promotion, lag) for lag, name in enumerate(DIPS, 1)}
         own = promotion + self.effect(coefficients, {"regular": columns["regular"]})
 

@@ -21,6 +21,7 @@ from pricing_nb.demand.model.terms import (
     TAPER_SLOPE,
     Terms,
     along_curve,
+    locally,
     pressure,
     remembered,
     worn,
@@ -212,19 +213,19 @@ class Outlook:
             run = (run + 1) * on[:, date]
         return ages
 
-    def context(self, price_effect: Any, promotion_effect: Any, listed: Any = None) -> Array:
+    def context(self, price_effect: Any, promotion_effect: Any, listed: Any = 1) -> Array:
         """Row × date: what a plan does to each row by way of other rows and earlier dates.
 
-        listed: where a forecast's plan has a row. Without it, as in decisions, a store that is
-            left out of a promotion is credited with none of it.
+        listed: where the plan has a row. A promotion is local if other listed stores lack it.
         """
         regular, promotion = (
             _by_row(each) + 0 * self.base for each in (price_effect, promotion_effect)
         )
         effect = self.substitution(regular + promotion)
         if self.terms.local:
-            apart = self._from_mean("product", promotion, 1 if listed is None else listed)
-            effect -= self._at("local") * (apart.clip(0) if listed is None else apart)
+            effect += self._at("local") * locally(
+                promotion, lambda each: each - self._from_mean("product", each, listed)
+            )
         for lag, name in enumerate(DIPS, 1):
             effect[:, lag:] -= self._at(name) * promotion[:, :-lag]
         if self.terms.memory:
