@@ -54,11 +54,11 @@ RULES = {
     "promotion scatter": without("promotion scatter"),
     **{
         f"season: {name}": without(name)
-        for name in ("peak", "same week", "month", "Christmas", "spell")
+        for name in ("peak", "same week", "month", "Christmas", "trend", "spell")
     },
     "recurring moves": patched(design, "recurring_moves", only(lambda name: name == "sale")),
     "sale weeks": patched(design, "recurring_moves", only(lambda name: name != "sale")),
-    "a seller who reacts": patched(fit, "_has_reacted", lambda _: False),
+    "a seller who reacts": patched(fit, "_reactions_shown", lambda _: []),
     "launch weeks": patched(solver, "launching", no_rows),
     "untypical rows": patched(solver, "untypical", no_rows),
     "noisiness by parent": patched(solver, "noisiness", lambda was, *_: was),
@@ -164,6 +164,19 @@ def wearing_off(sales, random):
     return sales.assign(units=units, price=(sales.price * ratio).round(2))
 
 
+def with_inflation(growth):
+    """All prices reached today's in steps of 4% every half year, as the shop grew or shrank."""
+
+    def spoil(sales, random):
+        years = (sales.date - sales.date.max()).dt.days / 365
+        level = 1.04 ** np.round(2 * years)
+        units = sales.units * level**-2 * np.exp(growth * years) + random.random(len(years))
+        scaled = sales[["price", "regular_price", "cost"]].mul(level, axis=0).round(2)
+        return sales.assign(units=units.astype(int), **scaled)
+
+    return spoil
+
+
 QUIET = {"shape": "semilog", "promotions": False, "never_repriced": 0.8, "weeks": 126}
 SIMULATED = {
     "constant": ({}, None),
@@ -175,6 +188,8 @@ SIMULATED = {
     "launches, logit": ({"shape": "logit"}, with_launches),
     "peak rise": (QUIET, with_peak_prices(1.15, regular=True)),
     "peak sale": (QUIET, with_peak_prices(0.8, regular=False)),
+    "grows": (QUIET | {"never_repriced": 1}, with_inflation(0.3)),
+    "shrinks": (QUIET | {"never_repriced": 1}, with_inflation(-0.3)),
     "seasons": ({"shape": "semilog"}, with_own_seasons),
     "long": ({}, wearing_off),
     "long, logit": ({"shape": "logit"}, wearing_off),

@@ -1,10 +1,14 @@
 """DemandModel's elasticities against a known truth, and its speed."""
 
-import resource
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import pyarrow
 from harness import show, timed
 
 import pricing_nb as pn
@@ -64,20 +68,38 @@ def elasticities():
     show("Elasticities in the simulated shop", lines)
 
 
+def fit_alone(path):
+    """In a new process, so that the peak of memory is this fit's."""
+    sales, model = pd.read_parquet(path), pn.DemandModel()
+    pyarrow.default_memory_pool().release_unused()
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak, on Linux
+    before = memory("VmRSS")
+    seconds, peak = timed(model.fit, sales)[1], memory("VmHWM")
+    return {
+        "rows": len(sales),
+        "seconds": seconds,
+        "KB a row": (peak - before) / len(sales) / 1000,
+        "peak GB": peak / 2**30,
+    }
+
+
+def memory(kind):
+    return 1024 * int(Path("/proc/self/status").read_text().split(f"{kind}:")[1].split()[0])
+
+
 def speed():
     lines = []
     sources = {
         "grocery": lambda: pn.read_sales(fetch("sales/grocery.parquet")),
         "1,000 products": lambda: pn.simulate_shop(1000, categories=20).sales,
         "10,000 products": lambda: pn.simulate_shop(10_000, categories=200).sales,
+        "48,000 products": lambda: pn.simulate_shop(48_000, categories=400).sales,
     }
     for name, source in sources.items():
-        sales = source()
-        _, seconds = timed(pn.DemandModel().fit, sales)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        lines.append(
-            {"sales": name, "rows": len(sales), "seconds": seconds, "peak GB so far": peak}
-        )
+        with TemporaryDirectory() as folder:
+            source().to_parquet(path := f"{folder}/sales.parquet")
+            with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+                lines.append({"sales": name} | fresh.submit(fit_alone, path).result())
     show("Fitting", lines)
 
 

@@ -11,7 +11,7 @@ import pricing_nb as pn
 from pricing_nb.simulation.orders import simulate_order_lines
 from pricing_nb.workbook.datasets import fetch
 
-SEEDS, TRUTH = range(4000, 4020), -2.2
+SEEDS, TRUTH = range(5000, 5020), -2.2
 SHOPS = {
     "400 products, 0.4 a week": {},
     "20 stores, 0.1 a store-week": {"products": 40, "stores": 20, "rate": 0.1},

@@ -19,7 +19,7 @@ from pricing_nb.demand.model import DemandModel
 from pricing_nb.simulation.shop import simulate_shop
 from pricing_nb.workbook.datasets import fetch
 
-SEEDS, GAIN_SEEDS = range(100, 110), range(200, 210)  # seeds under 100 are for development
+SEEDS, GAIN_SEEDS = range(100, 110), range(500, 520)  # seeds under 100 are for development
 STEP = 0.10
 SWEEP = np.linspace(1 - STEP, 1 + STEP, 21)
 

@@ -41,7 +41,7 @@ _HELD = {
     "no cost": "its cost is missing, so its profit is unknown",
     "tied to no cost": "it shares its price with a product whose cost is missing",
     "assumed": "the sales do not show how customers respond to its price",
-    "rising": "it seems to sell more when it costs more, so something else moved both",
+    "rising": "it does not seem to sell less when it costs more, so its response is unknown",
     "tied to a test": "it shares its price with a product whose response is unknown",
 }
 

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['PROMOTION_DRIVERS', 'RANDOMISED', 'MOST', 'ALL_PRODUCTS', 'Calendar', 'offers_of', 'is_promoted', 'refuse_rows',
-           'typed_number', 'checked_rows', 'History', 'history_of', 'is_by_period', 'in_model_order']
+           'typed_number', 'checked_rows', 'lots_of', 'History', 'history_of', 'is_by_period', 'in_model_order']
 
 # %% ../../nbs/demand/history.ipynb #f938e1ab
 from collections.abc import Sequence
@@ -145,6 +145,17 @@ MOST = {"rows": 5_000_000, "categories": 2000}
 ALL_PRODUCTS = "all products"
 
 
+def lots_of(units: Array, group: Array) -> Array:
+    """For each group of rows, which lie together: the smallest step between their units."""
+    ranked = units[np.lexsort((units, group))]
+    steps = ranked - shifted(ranked, group, 1, 0)
+    steps[steps <= 1e-9 * ranked] = np.inf
+    smallest = np.minimum.reduceat(steps, np.flatnonzero(starts_of(group)))
+    finest = np.bincount(group, units) / np.bincount(group) / 1000  # for goods by weight
+    lots = np.maximum(smallest, finest)
+    return np.where(np.isfinite(lots), lots, lots.min())
+
+
 @dataclass(frozen=True)
 class History:
     """`rows` are sorted by category, parent, product, store and date, and numbered so."""
@@ -163,7 +174,7 @@ class History:
         return np.asarray(self.rows[name].ne(self.rows[name].shift()).to_numpy(bool, na_value=True))
 
     def _numbered(self, *starts: Array) -> Array:
-        return np.asarray(np.any(starts, 0).cumsum() - 1)
+        return np.asarray(np.any(starts, 0).cumsum(dtype=np.int32) - 1)
 
     @cached_property
     def product(self) -> Array:
@@ -223,17 +234,7 @@ class History:
     @cached_property
     def lot(self) -> Array:
         """By product: the smallest step in its units, such as 250 for packs counted in grams."""
-        units = self.rows.units.to_numpy()
-        ranked = units[np.lexsort((units, self.product))]
-        steps = ranked - shifted(ranked, self.product, 1, 0)
-        smallest = np.minimum.reduceat(
-            np.where(steps > 1e-9 * ranked, steps, np.inf), self.first_of_product
-        )
-        finest = (
-            np.bincount(self.product, units) / self.rows_of_product / 1000
-        )  # for goods by weight
-        lots = np.maximum(smallest, finest)
-        return np.where(np.isfinite(lots), lots, lots.min())
+        return lots_of(self.rows.units.to_numpy(), self.product)
 
     @property
     def counts(self) -> Array:

@@ -135,7 +135,7 @@ def _apart(outlook: Outlook, is_odd: Array, moved: Array, still: Array) -> tuple
     def given(shares: Array) -> tuple[Array, Array]:
         coefficients = (outlook.coefficients * 0).assign(**dict(zip(_SHARES, shares, strict=True)))
         substitution, own = replace(outlook, coefficients=coefficients).substitution, moved
-        for _ in range(4):
+        for _ in range(12):
             by_half = substitution(own * is_odd), substitution(own * ~is_odd)
             own = moved - np.where(is_odd, *by_half)
         return own, (still - np.where(~is_odd, *by_half)).ravel()

@@ -15,7 +15,7 @@ from ..learning.categories import Array
 YEAR = 365.25
 DAYS_FOR_SEASONS = 500  # until much of a year has come twice, a season is hard to tell from drift
 YEARLY = ("time of year", "peak", "same week", "month")
-PATTERNS = (*YEARLY, "Christmas", "drift", "spell", "one-off")
+PATTERNS = (*YEARLY, "Christmas", "trend", "drift", "spell", "one-off")
 
 
 def _days(dates: pd.DatetimeIndex) -> Array:
@@ -45,6 +45,9 @@ def likeness(dates: pd.DatetimeIndex, past: pd.DatetimeIndex) -> dict[str, Array
         "same week": near(in_year, 3.5),
         "month": (dates.month.to_numpy()[:, None] == past.month.to_numpy()) * 1.0,
         "Christmas": _run_ups(dates) @ _run_ups(past).T,
+        # Growth must not be taken for the effect of inflation. It is not carried into the future.
+        "trend": np.outer(np.minimum(days, known[-1]) - known.mean(), known - known.mean())
+        / YEAR**2,
         "drift": (np.minimum(days[:, None], known) - known[0]) / YEAR,
         "spell": np.exp(-np.abs(apart) / 90),
         "one-off": (apart == 0) * 1.0,

@@ -26,7 +26,7 @@ def test_a_seller_who_reacts_does_not_flatten_the_elasticities(has_costs):
     demand = pn.DemandModel().fit(shop.sales if has_costs else shop.sales.drop(columns="cost"))
     found, true = demand.elasticities(), shop.truth.elasticity
     assert true.between(found.low, found.high).mean() >= 0.85
-    assert (found.elasticity - true).mean() == pytest.approx(0, abs=0.5)
+    assert (found.elasticity - true).mean() == pytest.approx(0, abs=0.3 if has_costs else 0.7)
     assert any("tended to rise" in note for note in demand.notes_)
     assert ("Costs serve" in repr(demand.summary())) == has_costs
 

@@ -387,3 +387,38 @@ def test_a_code_that_some_buyers_use_is_not_a_promotion():
     demand = fitted(lines)
     assert set(demand.elasticities().discount_evidence) == {"assumed"}
     assert "Some buyers got 10% off" in demand.notes_[0]
+
+
+@pytest.mark.parametrize("growth", [0.3, -0.3])
+def test_growth_is_not_the_effect_of_inflation(growth):
+    years = np.arange(104) / 52
+    price = (10 * 1.04 ** np.round(2 * years)).round(2)
+    mean = 40 * np.exp(growth * years) * (price / 10) ** -2.5 * np.ones((30, 1))
+    found = fitted(table(weeks(104), price, mean, cost=price / 2)).elasticities()
+    assert found.elasticity.between(-3.2, -1.5).all()
+    assert ((found.low < -2.5) & (found.high > -2.5)).all()
+
+
+def following_demand(lag, seed=0):
+    """Products take off or flop, and their price follows `lag` weeks later."""
+    random = np.random.default_rng(seed)
+    fortunes = ((random.random((30, 104)) < 0.02) * random.normal(0.1, 0.4, (30, 104))).cumsum(1)
+    price = (10 * np.exp(np.pad(fortunes, [(0, 0), (lag, 0)])[:, :104] / 4)).round(2)
+    mean = 40 * np.exp(fortunes) * (price / 10) ** -2.5
+    return table(weeks(104), price, mean, regular_price=price)
+
+
+@pytest.mark.parametrize("lag", [2, 4, 8])
+@pytest.mark.parametrize("costs_follow", [False, True])
+def test_intervals_hold_whenever_a_seller_or_a_supplier_follows_demand(lag, costs_follow):
+    sales = following_demand(lag)
+    demand = fitted(sales.assign(cost=sales.price / 2 if costs_follow else 5))
+    found = demand.elasticities()
+    assert ((found.low < -2.5) & (found.high > -2.5)).mean() > 0.85
+    assert -3.3 < found.elasticity.mean() < -1.4
+    assert "confirm them with a trial" in " ".join(demand.notes_)
+
+
+def test_a_product_that_stopped_selling_is_forecast_to_sell_little():
+    sales = table(weeks(50), 4.5, np.ones(50)).assign(units=[7, 11, 2, 5, 20, 3] + [0] * 44)
+    assert ahead(fitted(pn.read_sales(sales).assign(availability="on sale")), 4.5).units[0] < 0.15

@@ -191,6 +191,16 @@ def test_advice_does_not_depend_on_how_sales_are_counted(sales, restated):
     assert advice(restated(sales)) == pytest.approx(advice(sales), rel=0.006)
 
 
+def test_one_product_in_grams_does_not_swamp_its_category(sales):
+    factor = np.where(sales["product"] == "Candles 01", 1000, 1)
+    money = sales[["price", "regular_price", "cost", "competitor_price"]].div(factor, axis=0)
+    ours, in_grams = (
+        pn.DemandModel().fit(each).cross_elasticities("Candles").iloc[1:, 1:]
+        for each in (sales, sales.assign(units=sales.units * factor, **money))
+    )
+    assert np.allclose(in_grams, ours, rtol=0.35)
+
+
 @pytest.mark.parametrize("factor", [1.2, 1 / 1.19])
 def test_vat_that_starts_or_stops_is_named(sales, factor):
     prices = sales[["price", "regular_price"]].mul(
@@ -223,6 +233,7 @@ def test_every_prior_can_be_zero(sales):
     table = pn.DemandModel().prior_table().drop(columns="meaning")
     found = pn.DemandModel(priors=table * [1, 0, 0, 0]).fit(sales).elasticities()
     assert np.allclose(found.discount_elasticity, -2.2) and np.isfinite(found.low).all()
+    assert set(found.evidence) == {"stated"}
 
 
 @pytest.mark.parametrize(

@@ -52,19 +52,6 @@ def test_groups_come_close_to_one_model_of_the_shop(run, read, sales, tmp_path):
     assert saved.elasticity.tolist() == found.elasticity[saved["product"]].tolist()
 
 
-def test_a_small_group_learns_from_the_shop_that_sales_can_fade():
-    random, weeks = np.random.default_rng(0), pd.date_range("2026-01-05", periods=50, freq="7D")
-    levels = 3 + random.normal(0, 0.3, (20, 50)).cumsum(1)
-    shop = pd.DataFrame(
-        {"date": np.tile(weeks, 20), "product": np.arange(20).repeat(50), "price": 4.5}
-    ).assign(units=random.poisson(np.exp(levels.ravel())))
-    fading = shop[:50].assign(units=[*random.poisson(6, 46), 2, 1, 0, 1])
-    fading = pn.read_sales(fading).assign(availability="on sale")
-    prior = pn.DemandModel().shop_prior(shop)
-    alone, helped = (pn.DemandModel().fit(fading, each).outlook().base for each in (None, prior))
-    assert helped.item() < 0.7 * alone.item()
-
-
 def test_the_order_of_rows_changes_nothing(run, read, sales):
     run("reprice", sales)
     prices = read("prices")

@@ -29,7 +29,7 @@ from .forecast import MOST_YEARS, predict
 from .outlook import Outlook
 from .priors import overrides_in, prior_table
 from .shop_prior import ShopPrior
-from .stated import with_stated
+from .stated import stated_in, with_stated
 from .summary import convergence_of, cross_table, fitted_table, summary_of
 from .updating import kept_fit
 from ..seasonality import YEAR
@@ -77,9 +77,10 @@ class DemandModel(BaseEstimator):
 
     def _fit(self, design: Design, prior: ShopPrior | None = None) -> Self:
         learned = FittedDemand(design.history, fit_demand(design, prior))
-        if Sightings.of(design.history):  # the responses are from only some of the rows
+        # The responses are then from only some of the rows, or not those that the levels went with.
+        if Sightings.of(design.history) or learned.fit.reaction_error:
             learned = FittedDemand(design.history, kept_fit(learned, design, prior))
-        self.learned_ = with_stated(learned, self._stated, prior)
+        self.learned_ = with_stated(learned, stated_in(self._stated), prior)
         return self
 
     def updated(self, sales: pd.DataFrame) -> "DemandModel":
@@ -122,7 +123,8 @@ class DemandModel(BaseEstimator):
     def notes_(self) -> list[str]:
         """What was left out or inferred, and what the data cannot tell."""
         untold = (self._learned.responses.evidence == "assumed").all()
-        reacted = [REACTED] * self._learned.fit.terms.reacts
+        terms = self._learned.fit.terms
+        reacted = [REACTED[terms.instrumented]] * bool(terms.freed)
         unsettled = [convergence_of(self._learned.fit)] * (not self._learned.fit.converged)
         return [*self._learned.history.notes, *reacted, *unsettled, *[CANNOT_TELL] * int(untold)]
 
@@ -194,7 +196,7 @@ class DemandModel(BaseEstimator):
 
     def save(self, path: str | Path) -> None:
         """Write one file for `pn.load`. It holds the weekly sales table."""
-        stated = {str(key): float(each) for key, each in (self._stated or {}).items()} or None
+        stated = {key: float(each) for key, each in stated_in(self._stated).items()} or None
         params = self.get_params() | {
             "drivers": self._learned.history.drivers,
             "elasticities": stated,

@@ -27,10 +27,11 @@ from .terms import along_curve
 CANNOT_TELL = (
     "The data cannot tell: regular prices have not moved enough. This is a usual figure for retail."
 )
-REACTED = (
-    "Regular prices tended to rise when demand had risen, and to fall when it had fallen. The "
-    "elasticities allow for that."
-)
+_FOLLOWED = "Regular prices tended to rise when demand had risen, and to fall when it had fallen."
+REACTED = {  # by whether there is an instrument
+    True: f"{_FOLLOWED} The elasticities rest on the changes that costs or trials caused.",
+    False: f"{_FOLLOWED} The elasticities allow for that only roughly: confirm them with a trial.",
+}
 _MEANS, _SDS = ["elasticity", "discount_elasticity"], ["elasticity_sd", "discount_sd"]
 RISING = (
     "Its sales did not fall as its price rose. Look for another cause, such as a season or a "

@@ -19,6 +19,7 @@ from .recurring import recurring_moves
 from pricing_nb.demand.model.terms import (
     DIPS,
     Terms,
+    diverting,
     locally,
     pressure,
     remembered,
@@ -28,7 +29,7 @@ from pricing_nb.demand.model.terms import (
 )
 from ..seasonality import waves
 from ...learning.categories import Array
-from ...tables.sales.series import cells_of, next_known, numbered, shifted
+from ...tables.sales.series import cells_of, median_by, next_known, numbered, shifted
 
 # %% ../../../nbs/demand/model/design.ipynb #10714714
 Columns = dict[str, Array]
@@ -42,10 +43,15 @@ class Design:
     def __init__(self, history: History, terms: Terms) -> None:
         self.history, self.terms = history, terms
         shelf = history.rows.iloc[history.last]
-        self.product = history.product[history.last]  # this and the next three are by series
+        self.product = history.product[history.last]  # all of these are by series
         self.market = numbered(shelf, ["category", *history.keys[1:]])
         self.nest = pd.factorize(self.market * len(shelf) + history.parent[history.last])[0]
-        sold = pd.Series(np.bincount(self.product, history.mean_units))
+        # A unit that costs a tenth or ten times the usual, such as a gram, counts by its value.
+        price = np.log(shelf.regular_price.to_numpy())
+        apart = price - median_by(self.market, price, self.market.max() + 1)[self.market]
+        self.weight = np.exp(apart * (np.abs(apart) > np.log(10)))
+        self.size = history.mean_units * self.weight
+        sold = pd.Series(np.bincount(self.product, self.size))
         category = pd.Series(history.category[history.last]).groupby(self.product).first()
         self.rank = (
             sold.groupby(category).rank("first", ascending=False).to_numpy(int)[self.product]
@@ -103,8 +109,9 @@ class Design:
         for name, grid in self.recurring.items():
             columns[f"recurring:{name}"] = grid[product, period]
         if terms.reactions:
-            choice = columns["reaction"] = self.stage.choice
-            columns["late reaction"] = coming(choice, history.series, history.calendar.days)
+            columns["reaction"] = self.stage.choice
+            for name, part in {"reaction": self.stage.choice, "cost": self.stage.passed_on}.items():
+                columns[f"late {name}"] = coming(part, history.series, history.calendar.days)
         if terms.competitor:
             columns["competitor"] = self._against_today(history.rows.competitor_price)
         if terms.memory:
@@ -134,7 +141,7 @@ class Design:
     def price_levels(self) -> Array:
         """Market × period: the mean log of the price paid against today's regular price."""
         history = self.history
-        size = history.mean_units[history.series] + 1e-9
+        size = self.size[history.series] + 1e-9
         sums = np.zeros((2, self.market.max() + 1, len(history.dates)))
         where = self.market[history.series], history.period - 1
         np.add.at(sums[0], where, size * (self._regular + self._promotion["discount"]))
@@ -145,9 +152,7 @@ class Design:
         """Each row's cell of a `group` of series in one period, and its usual share of it."""
         history = self.history
         cell = cells_of(group[history.series], history.period)[0]
-        return cell.astype(np.int32), _compact(
-            shares_of(history.mean_units[history.series] + 1e-12, cell)
-        )
+        return cell.astype(np.int32), _compact(shares_of(self.size[history.series] + 1e-12, cell))
 
     @cached_property
     def _markets(self) -> tuple[Array, Array]:
@@ -193,7 +198,7 @@ class Design:
         gained = np.bincount(cell, share * np.expm1(own))[cell]
         pulled = share * pressure(own, gained)
         kappa = self.effect(coefficients, {"cannibalisation": np.ones(1)}).clip(0, 1)
-        more = share * pressure(own, kappa * gained) - pulled
+        more = share * diverting(own, gained, share, kappa) - pulled
         columns["adding up"] = _compact(kappa * (more - np.bincount(cell, more)[cell]))
         for rank, name in enumerate(["cannibalisation", *terms.substitute_terms]):
             each = pulled * (self.rank[series] == rank) if rank else pulled
@@ -201,4 +206,4 @@ class Design:
         if terms.variants:
             cell, share = self._nests
             columns["variants"] = _compact(own - np.bincount(cell, share * own)[cell])
-        return {name: columns[name] for name in terms.priors}, promotion, own
+        return {name: columns[name] for name in terms.priors}, promotion, _compact(own)

@@ -16,6 +16,7 @@ from ...learning.categories import Array
 
 # %% ../../../nbs/demand/model/elasticities.ipynb #d5f97ee9
 _OWN_ERROR, _POOLED_ERROR = 0.6, 0.8  # the largest standard errors that earn each label
+_OUTWEIGHS = 2  # times the weight of the other products' evidence
 _NOT_AN_EXPERIMENT = 0.1
 _CLEARLY = 2.6  # standard errors; one product in 200 with no response at all passes it by chance
 
@@ -30,11 +31,12 @@ def _allowance(fit: Fit, randomised: float) -> Array:
     """Product × term: the variance that is added because prices were not set at random."""
     allowance, terms = (_NOT_AN_EXPERIMENT * fit.products.mean) ** 2, fit.terms
     unseen = max(fit.shop.mean[0] - terms.priors["regular"].mean, 0) ** 2
-    if "reaction" in terms.reactions:  # the instrument rules out a bias that it would have shown
+    if terms.instrumented:  # the instrument rules out a bias that it would have shown
         (place,) = terms.places(["reaction"])
         prior, left = terms.priors["reaction"].shop ** 2, fit.shop.variance[place]
-        unseen = 0 if terms.reacts else min(unseen, prior * left / max(prior - left, 1e-300))
-    allowance[:, 0] = (allowance[:, 0] + unseen * ~fit.stated) * (1 - randomised)
+        unseen = 0 if terms.freed else min(unseen, prior * left / max(prior - left, 1e-300))
+    allowance[:, 0] += (unseen + fit.reaction_error) * ~fit.stated
+    allowance[:, 0] *= 1 - randomised
     return np.asarray(allowance)
 
 
@@ -56,14 +58,15 @@ def responses(fit: Fit, category: Array, parent: Array, variance: Array) -> pd.D
     sds, rising = variance**0.5, np.zeros(len(category), bool)
     for term, (names, prior) in enumerate(zip(_NAMES, fit.terms.priors.values(), strict=False)):
         information = fit.information[:, term]
-        # Moves that all fall in one season inform less than they seem to; the variance knows that.
-        own = (information > _OWN_ERROR**-2) & (fit.products.variance[:, term] < _OWN_ERROR**2)
         known = fit.categories.variance[category, term] < prior.shop**2 / 2
         # A part of the shop may have its evidence from the prior of the whole.
         from_prior = 1 / (fit.shop.variance[term] + 1e-9) - 1 / (prior.shop**2 + 1e-9)
         of_all = information @ (1 / np.bincount(parent)[parent])
         known &= max(of_all, from_prior) > _POOLED_ERROR**-2
-        stated = fit.stated & (term == 0)
+        # Moves that all fall in one season inform less than they seem to; the variance knows that.
+        own = (information > _OWN_ERROR**-2) & (fit.products.variance[:, term] < _OWN_ERROR**2)
+        own |= known & (information * fit.product_spread[term] > _OUTWEIGHS)
+        stated = fit.stated & (term == 0) | (prior.shop == prior.category == prior.product == 0)
         evidence = np.select([stated, own, known], ["stated", "own", "pooled"], "assumed")
         mean, assumed = fit.products.mean[:, term], evidence == "assumed"
         # No price is set by a regular response above zero; a discount's must be clearly so.

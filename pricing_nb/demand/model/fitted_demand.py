@@ -196,9 +196,9 @@ class FittedDemand:
         running = is_promoted(latest.discount.to_numpy(), offers_of(latest)) & (
             history.period[history.last] == 0
         )
-        size, age = history.mean_units * self.on_sale, (design.age[history.last] + 1) * running
+        size, age = design.size * self.on_sale, (design.age[history.last] + 1) * running
         # A product in decline hands its neighbours what it sells now, not what it once did.
-        selling = np.exp(log_base[:, 0]) * self.on_sale
+        selling = np.exp(log_base[:, 0]) * self.on_sale * design.weight
         outlook = Outlook(
             self.shelf,
             history.calendar.dates(periods),

@@ -58,12 +58,6 @@ class Layer:
         self._every = -(-len(series) // _LEARNING_ROWS)
         self.sample = np.empty(0, int)
 
-    def expect(self, wander: Wander) -> None:
-        """Start from this drift, and return to it where the rows say little."""
-        # Never below the usual: a calm shop may have one restless category.
-        variance = max(wander.variance, self._usual[0])
-        self._usual = self.parameters = np.array([variance, wander.memory, *self.noise])
-
     @property
     def wander(self) -> Wander:
         return Wander(*map(float, self.parameters[:2]))
@@ -94,7 +88,9 @@ class Layer:
 
     def drift(self, variance: Array, rows: slice = slice(None)) -> Drift:
         series = self.series[rows]
-        return Drift(series - series[0], self.period[rows], 1 / variance[rows], self.wander)
+        return Drift(
+            series - series[0], self.period[rows], 1 / variance[rows].astype(float), self.wander
+        )
 
     def smoothed(self, variance: Array, misses: Array) -> tuple[Array, Level]:
         """The level at each row, and at the end of each series."""

@@ -21,6 +21,7 @@ from pricing_nb.demand.model.terms import (
     TAPER_SLOPE,
     Terms,
     along_curve,
+    diverting,
     locally,
     pressure,
     remembered,
@@ -146,15 +147,15 @@ class Outlook:
 
     def pressure(self, own: Array, held: Array | None = None) -> Array:
         """Own effects as they weigh on the other products: all at once, or each by itself while
-        the others have the effects that are `held`. A small one weighs as itself."""
+        the others have the effects that are `held`."""
         share, columns = self.hidden.share.to_numpy()[:, None], _by_row(own)
         gained = share * np.expm1(columns)
         gained = self._market_totals(gained) if held is None else gained
         before = 0 if held is None else self._others(share * np.expm1(_by_row(held)))
-        in_logit, adding_up = (
-            pressure(columns, scale * gained / (1 + scale * before)) / (1 + scale * before)
-            for scale in (1, self._at("cannibalisation"))
-        )
+        kappa = self._at("cannibalisation")
+        market, damped = 1 + before, 1 + kappa * before
+        in_logit = pressure(columns, gained / market) / market
+        adding_up = diverting(columns, gained / damped, share, kappa) / damped
         return np.reshape(in_logit + self._at("adding up") * (adding_up - in_logit), own.shape)
 
     @cached_property

@@ -30,12 +30,14 @@ class FirstStage:
     strength: float  # the F statistic
     randomised: float  # the share of the squared price steps that was drawn at random
     choice: Array  # by row: v, against its value today
+    passed_on: Array  # and the part of the log price that cost explains
 
     @property
     def terms(self) -> list[str]:
         """Without an instrument, the choice is the price itself, and only its timing tells."""
         has_instrument = self.pass_through > 0 or self.randomised > 0
-        return [*["reaction"] * has_instrument, "late reaction"] if self.choice.any() else []
+        own = [*["reaction"] * has_instrument, "late reaction"] if self.choice.any() else []
+        return own + ["late cost"] * (self.pass_through > 0)
 
 
 def first_stage(history: History) -> FirstStage:
@@ -59,9 +61,9 @@ def first_stage(history: History) -> FirstStage:
         unexplained = np.square(steps - slope * pushes).sum() / (len(steps) - 1)
         strength = float(slope**2 * (pushes @ pushes) / max(unexplained, 1e-12))
         pass_through = max(float(slope), 0) * (strength >= _STRONG)
-    choice = np.cumsum(step - pass_through * push)
-    choice -= choice[history.last][series]
-    return FirstStage(pass_through, strength, float(randomised), choice.round(9).astype(np.float32))
+    sums = (np.cumsum(each) for each in (step - pass_through * push, pass_through * push))
+    parts = ((each - each[history.last][series]).round(9).astype(np.float32) for each in sums)
+    return FirstStage(pass_through, strength, float(randomised), *parts)
 
 # %% ../../../nbs/demand/model/reactions.ipynb #e68e2abc
 _NOTICED_DAYS = 28

@@ -14,7 +14,6 @@ import pandas as pd
 from ..history import History
 from .terms import Terms
 from ...learning.categories import Array
-from ...learning.drift import Wander
 from ...learning.pooling import Posterior, Spread, Spreads, covariance_of
 
 # %% ../../../nbs/demand/model/shop_prior.ipynb #f66b0b90
@@ -26,12 +25,9 @@ class ShopPrior:
     shop: pd.DataFrame
     category: pd.DataFrame
     product: pd.DataFrame
-    drifts: list[Wander]  # of the products' levels, and in a chain of each store's about them
 
     @classmethod
-    def of(
-        cls, terms: Terms, assumed: Array, posterior: Posterior, drifts: list[Wander]
-    ) -> "ShopPrior":
+    def of(cls, terms: Terms, assumed: Array, posterior: Posterior) -> "ShopPrior":
         names, shared = list(terms.priors), terms.response_terms
 
         def labelled(covariance: Array) -> pd.DataFrame:
@@ -44,14 +40,7 @@ class ShopPrior:
             labelled(posterior.everyone.covariance),
             labelled(covariance_of(posterior.spreads.group)),
             labelled(covariance_of(posterior.spreads.member)),
-            drifts,
         )
-
-    def wanders(self, layers: int) -> list[Wander]:
-        """For each layer of a fit. A single store has one, which drifts as much as both."""
-        if layers > 1:
-            return self.drifts
-        return [replace(self.drifts[0], variance=sum(each.variance for each in self.drifts))]
 
     def means(self, terms: Terms) -> Array:
         return np.array([self.mean.get(name, usual.mean) for name, usual in terms.priors.items()])

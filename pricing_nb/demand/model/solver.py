@@ -100,8 +100,6 @@ class Solver:
         self.assumed = np.array([usual.mean for usual in terms.priors.values()])
         if prior:
             self.assumed, self.spreads = prior.means(terms), prior.spreads(terms, self.spreads)
-            for layer, wander in zip(self.layers, prior.wanders(len(self.layers)), strict=False):
-                layer.expect(wander)
         self.coefficients = self.centres = np.tile(self.assumed, (len(self.parent), 1))
         if held is not None:
             places = terms.places(held.columns)
@@ -121,8 +119,8 @@ class Solver:
         self.moves: list[float] = []  # how far each step moved the elasticities and the log means
 
     @property
-    def layers(self) -> list[Layer]:
-        return [self.totals, self.departures] if self.departures else [self.totals]
+    def _noise_of_rows(self) -> Array:
+        return (self.departures or self.totals).noise.astype(np.float32)
 
     def _mean_of(self, values: Array) -> Array:
         """For each parent and period, weighted by the rows' precision."""
@@ -132,28 +130,23 @@ class Solver:
         design, totals, mean_of = self.design, self.totals, self._mean_of
         columns, promotion, own = design.columns(self.coefficients, self.gain)
         misses, sources = self._misses(promotion)
-        row_variance = self.layers[-1].noise.astype(np.float32) @ sources
+        row_variance = self._noise_of_rows @ sources
         self.share = 1 / row_variance
         self.share /= np.bincount(self.cell, self.share)[self.cell]
-        above = (
-            self.log_mean - self.start[self.history.series] - design.effect(self.centres, columns)
-        )
+        above = self.log_mean - self.start[self.history.series]
+        above -= design.effect(self.centres, columns)
+        misses += above
 
         known, shared = self._sources_of_totals(sources, promotion)
-        chance, scatter = known + totals.noise[0] * shared[0], totals.noise[1:] @ shared[1:]
-        shown = scatter / (chance + scatter)  # the share of its shock that a total shows
-        offset = shown * scatter.clip(0, 2) / 2  # so that a shock leaves the mean as it is
-        total = Working(
-            mean_of(above - self.series_levels + misses) + self.shock + offset,
-            chance + scatter / takings(mean_of(promotion)),
-        )
-        misses += above
-        misses -= mean_of(misses - self.series_levels)[self.cell]
+        variance, shown, offset = _shocks(totals.noise, known, shared, mean_of(promotion))
+        total = Working(mean_of(misses - self.series_levels), variance)
+        misses -= total.values[self.cell]
+        total.values[:] += self.shock + offset
         departure, before = Working(misses, row_variance), self.coefficients
 
         self._pool(columns, total, departure)
+        change = design.effect(self.coefficients - self.centres, columns)
         del columns
-        change = self._change
         weeks = self.posterior.groups.mean[self.category[totals.series], totals.period - 1]
         left = total.values - mean_of(change) - weeks
         level, self.parent_level = totals.smoothed(total.variance, left)
@@ -178,8 +171,8 @@ class Solver:
             sources *= self.noisiness[self.history.parent]
         misses = self.counts / mean - 1
         if self.sightings:
-            chance = self.layers[-1].noise[0] * sources[0]
-            scatter = self.layers[-1].noise[1:] @ sources[1:]
+            chance = self._noise_of_rows[0] * sources[0]
+            scatter = self._noise_of_rows[1:] @ sources[1:]
             misses, inflation = linearised(
                 self.sightings, self.history, mean, chance, scatter, promotion
             )
@@ -236,7 +229,7 @@ class Solver:
             self.spreads = self.posterior.spreads
         shared = self.posterior.groups.mean[self.category, terms.leading : len(columns)]
         change = np.hstack([self.posterior.members.mean, shared])[self.parent]
-        self.coefficients, self._change = self.centres + change, self.design.effect(change, columns)
+        self.coefficients = self.centres + change
 
     def _learn_totals(self, left: Array, residuals: Array, known: Array, sources: Array) -> None:
         totals, is_heard = self.totals, sources[1] < _SILENT**0.5
@@ -257,6 +250,15 @@ class Solver:
         layer.learn(
             left / (1 - self.share).clip(0.01) ** 0.5, alone + _SILENT * self.untypical, sources
         )
+
+
+def _shocks(noise: Array, known: Array, sources: Array, promotion: Array) -> Array:
+    """For each total: its variance, the share of its shock that it shows, and what must be added
+    to it so that shocks leave the mean as it is."""
+    chance, scatter = known + noise[0] * sources[0], noise[1:] @ sources[1:]
+    shown = scatter / (chance + scatter)
+    parts = chance + scatter / takings(promotion), shown, shown * scatter.clip(0, 2) / 2
+    return np.array(parts, np.float32)
 
 
 def _shortened(steps: Array) -> Array:

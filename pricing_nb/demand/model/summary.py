@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
-from ...core.errors import PricingError, unknown_name
+from ...core.errors import PricingError, listed, unknown_name
 from ...core.results import Result
 from .fit import TOLERANCE, Fit
 from .fitted_demand import FittedDemand
@@ -43,18 +43,23 @@ def summary_of(learned: FittedDemand, level: float) -> Result:
             "meaning": [each.meaning for each in priors.values()],
         }
     )
-    table = table[~table.term.isin(fit.terms.wave_terms)].reset_index(drop=True)
+    held = {*fit.terms.reactions} - {*fit.terms.freed}
+    table = table[~table.term.isin([*fit.terms.wave_terms, *held])].reset_index(drop=True)
     stage = learned.design.stage
     instrument = (
         f"Costs serve as an instrument: {stage.pass_through:.0%} of a change reaches the price"
         if stage.pass_through
         else "Costs do not explain enough of the price changes to serve as an instrument"
     )
+    if "late cost" in fit.terms.freed:
+        instrument = "Costs are no instrument, as they too followed demand"
     notes = [
         f"Shop-wide values with {level:.0%} intervals. Categories and products depart from them.",
         f"{instrument} (F = {min(stage.strength, 1e6):,.0f}, and 10 is needed).",
         *[f"Experiments are {stage.randomised:.0%} of the regular prices' movement."]
         * bool(stage.randomised),
+        *["There is no clear sign that prices followed demand."]
+        * bool(held and not fit.terms.freed),
         convergence_of(fit),
     ]
     formats = dict.fromkeys(table.columns[1:-1], "{:.2f}".format)
@@ -75,7 +80,9 @@ _MOST_PRODUCTS, _NUDGE = 2000, 1e-4
 
 def cross_table(outlook: Outlook, category: object) -> pd.DataFrame:
     categories = outlook.shelf.category.astype(str)
-    if category is None and categories.nunique() == 1:
+    if category is None:
+        if categories.nunique() > 1:
+            raise PricingError(f"Name one of the categories: {listed(categories.unique())}.")
         category = categories.iloc[0]
     if not (rows := categories == str(category)).any():
         raise unknown_name("category", category, categories.unique())

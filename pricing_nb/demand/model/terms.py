@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['DIPS', 'TAPER_SLOPE', 'Terms', 'terms_of', 'log_cut', 'along_curve', 'worn', 'locally', 'remembered', 'pressure',
-           'shares_of']
+           'diverting', 'shares_of']
 
 # %% ../../../nbs/demand/model/terms.ipynb #c74383da
 from collections.abc import Callable, Iterable
@@ -16,11 +16,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import exprel
 
-from ..history import ALL_PRODUCTS, PROMOTION_DRIVERS, History, offers_of
+from ..history import ALL_PRODUCTS, PROMOTION_DRIVERS, History, lots_of, offers_of
 from .priors import Overrides, Prior, prior_of
 from .reactions import FirstStage
 from ..seasonality import DAYS_FOR_SEASONS, WAVES
 from ...learning.categories import Array
+from ...tables.sales.series import cells_of
 
 # %% ../../../nbs/demand/model/terms.ipynb #c9219a5a
 DIPS = ["dip 1", "dip 2", "dip 3"]
@@ -45,11 +46,15 @@ class Terms:
     memory: int  # in periods
     reactions: list[str]
     overrides: Overrides
-    reacts: bool = False  # until the sales show it, the reactions are held near zero
+    freed: list[str]  # the other reactions are held near zero, until the sales show them
+
+    @property
+    def instrumented(self) -> bool:
+        return "reaction" in self.reactions and "late cost" not in self.freed
 
     def prior(self, name: str) -> Prior:
         prior = prior_of(name.partition(":")[0], self.overrides)
-        if name in self.reactions and not self.reacts:
+        if name in self.reactions and name not in self.freed:
             narrow: dict[str, Any] = {
                 level: min(sd, getattr(prior, level)) for level, sd in _HELD_NEAR_ZERO.items()
             }
@@ -119,18 +124,14 @@ def terms_of(
     memory_months: int,
     overrides: Overrides,
 ) -> Terms:
-    rows, shelf = (
-        history.rows,
-        history.last[np.flatnonzero(np.diff(history.product[history.last], prepend=-1))],
-    )
+    rows = history.rows
     kinds = pd.Series(offers_of(rows)).value_counts().drop("", errors="ignore")
     varying = [name for name in history.drivers if rows[name].std() > 0]
     categorised = bool(rows.category.iloc[0] != ALL_PRODUCTS)
-    sold = np.bincount(
-        history.product[history.last],
-        history.mean_units / history.lot[history.product[history.last]],
-    )
-    neighbours = int(np.bincount(history.category[shelf]).max())
+    cell, product, _ = cells_of(history.product, history.period)
+    totals = np.bincount(cell, rows.units)
+    sold = np.bincount(product, totals) / np.bincount(product) / lots_of(totals, product)
+    neighbours = int(np.bincount(history.category[history.first_of_product]).max())
     telling = (
         np.median(sold) >= _UNITS_FOR_SUBSTITUTES
         and neighbours > 2
@@ -150,6 +151,7 @@ def terms_of(
         history.calendar.count(memory_months * 30.4) if memory_months else 0,
         stage.terms,
         overrides,
+        [],
     )
 
 # %% ../../../nbs/demand/model/terms.ipynb #1ae6d470
@@ -183,7 +185,7 @@ def locally(promotion: Array, mean_of: Callable[[Array], Array]) -> Array:
     """Adverts go with a chain's promotions. So a store lacks what it has above the `mean_of` the
     product's stores, and gets some of a promotion that nearly all of them have."""
     below = mean_of(promotion) - promotion
-    return np.where(mean_of(promotion > 0) > 0.75, below, below.clip(max=0))
+    return np.where(mean_of(promotion != 0) > 0.75, below, below.clip(max=0))
 
 
 def remembered(levels: Array, periods: int) -> Array:
@@ -196,6 +198,11 @@ def remembered(levels: Array, periods: int) -> Array:
 def pressure(own: Array, gained: Array) -> Array:
     """Own effects as they weigh on a market that has `gained` $S$. A small one weighs as itself."""
     return np.asarray(np.expm1(own) / exprel(np.log1p(np.maximum(gained, -1 + 1e-9))))
+
+
+def diverting(own: Array, gained: Array, share: Array, kappa: Array) -> Array:
+    """`pressure` at a fixed diversion ratio. It levels off before the others have nothing left."""
+    return np.asarray(pressure(own, kappa * gained) / np.maximum(1 - share, share))
 
 
 def shares_of(size: Array, group: Array) -> Array:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from ..history import History
 from .design import Design
-from .fit import Estimates, Fit, bent, fit_demand, for_one_who_reacts
+from .fit import Estimates, Fit, bent, fit_demand, freeing
 from .fitted_demand import FittedDemand
 from .shop_prior import ShopPrior
 from ...learning.categories import Array
@@ -70,7 +70,7 @@ def held_responses(fit: Fit, design: Design) -> pd.DataFrame:
 
 def kept_fit(earlier: FittedDemand, design: Design, prior: ShopPrior | None = None) -> Fit:
     """The fit of `design` in which the responses are the `earlier` ones."""
-    design = for_one_who_reacts(design) if earlier.fit.terms.reacts else design
+    design = freeing(design, earlier.fit.terms.freed)
     old, terms = _relabelled(earlier, design.history), design.terms
     held = held_responses(old, design)
     here, there = terms.places(held.columns), old.terms.places(held.columns)
@@ -98,5 +98,6 @@ def kept_fit(earlier: FittedDemand, design: Design, prior: ShopPrior | None = No
         information=merged(new.information, old.information),
         alone=merged(new.alone, old.alone),
         stated=old.stated,
+        reaction_error=old.reaction_error,
         moves=old.moves if old.moves[-1] > new.moves[-1] else new.moves,
     )
