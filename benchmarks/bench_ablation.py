@@ -60,8 +60,8 @@ RULES = {
     "sale weeks": patched(design, "recurring_moves", only(lambda name: name != "sale")),
     "a seller who reacts": patched(fit, "_reactions_shown", lambda _: []),
     "launch weeks": patched(solver, "launching", no_rows),
-    "untypical rows": patched(solver, "untypical", no_rows),
     "noisiness by parent": patched(solver, "noisiness", lambda was, *_: was),
+    "heavy tails": patched(solver, "oddness", np.zeros_like),
     "weight of takings": patched(solver, "takings", np.ones_like),
     "stores as one series": patched(solver, "as_one_series", lambda *_: 1),
 }
@@ -135,10 +135,10 @@ def with_launches(sales, random):
 
 
 def with_peak_prices(factor, regular):
-    """Every December all products sell twice as well, and have their price times `factor`."""
+    """For three weeks each summer all products sell twice as well, and have their price times `factor`."""
 
     def spoil(sales, random):
-        peak = sales.date.dt.month == 12
+        peak = sales.date.dt.isocalendar().week.between(30, 32).to_numpy(bool)
         prices = sales[["price", *["regular_price"] * regular]]
         scaled = prices.mul(np.where(peak, factor, 1), axis=0).round(2)
         units = sales.units * np.where(peak, 2 * factor**-2, 1)
@@ -153,6 +153,10 @@ def with_own_seasons(sales, random):
     phase, depth = random.random(60)[product], random.choice([0.3, 0.5, 1.5], 60)[product]
     wave = np.cos(2 * np.pi * (sales.date.dt.day_of_year / 365 - phase))
     return sales.assign(units=random.binomial(sales.units, (1 - depth * (1 - wave) / 2).clip(0)))
+
+
+def with_typos(sales, random):
+    return sales.assign(units=sales.units * np.where(random.random(len(sales)) < 0.003, 100, 1))
 
 
 def wearing_off(sales, random):
@@ -177,7 +181,7 @@ def with_inflation(growth):
     return spoil
 
 
-QUIET = {"shape": "semilog", "promotions": False, "never_repriced": 0.8, "weeks": 126}
+QUIET = {"shape": "semilog", "promotions": False, "never_repriced": 1}
 SIMULATED = {
     "constant": ({}, None),
     "line": ({"shape": "linear"}, None),
@@ -188,8 +192,9 @@ SIMULATED = {
     "launches, logit": ({"shape": "logit"}, with_launches),
     "peak rise": (QUIET, with_peak_prices(1.15, regular=True)),
     "peak sale": (QUIET, with_peak_prices(0.8, regular=False)),
-    "grows": (QUIET | {"never_repriced": 1}, with_inflation(0.3)),
-    "shrinks": (QUIET | {"never_repriced": 1}, with_inflation(-0.3)),
+    "grows": (QUIET, with_inflation(0.3)),
+    "shrinks": (QUIET, with_inflation(-0.3)),
+    "typos": ({"shape": "semilog"}, with_typos),
     "seasons": ({"shape": "semilog"}, with_own_seasons),
     "long": ({}, wearing_off),
     "long, logit": ({"shape": "logit"}, wearing_off),

@@ -145,14 +145,23 @@ MOST = {"rows": 5_000_000, "categories": 2000}
 ALL_PRODUCTS = "all products"
 
 
-def lots_of(units: Array, group: Array) -> Array:
-    """For each group of rows, which lie together: the smallest step between their units."""
+def lots_of(units: Array, group: Array, is_there: Array | bool = True) -> Array:
+    """For each group of rows, which lie together: the units that make one count. As a rule that
+    is the smallest step between them. Goods by weight have no such step, and go by their zeros."""
     ranked = units[np.lexsort((units, group))]
     steps = ranked - shifted(ranked, group, 1, 0)
     steps[steps <= 1e-9 * ranked] = np.inf
     smallest = np.minimum.reduceat(steps, np.flatnonzero(starts_of(group)))
-    finest = np.bincount(group, units) / np.bincount(group) / 1000  # for goods by weight
-    lots = np.maximum(smallest, finest)
+
+    weight = np.broadcast_to(is_there, len(units))
+    rows = np.bincount(group, weight) + 1e-9
+    mean, square, zeros = (
+        np.bincount(group, weight * each) / rows for each in (units, units**2, units == 0)
+    )
+    # If buyers come by chance, both the zeros and the variance tell what one of them takes.
+    by_zeros = mean / -np.log(zeros.clip(1e-300, 1 - 1e-9))
+    purchase = np.minimum(by_zeros, square / (mean + 1e-300) - mean)
+    lots = np.maximum(smallest, purchase / 3)
     return np.where(np.isfinite(lots), lots, lots.min())
 
 
@@ -234,7 +243,7 @@ class History:
     @cached_property
     def lot(self) -> Array:
         """By product: the smallest step in its units, such as 250 for packs counted in grams."""
-        return lots_of(self.rows.units.to_numpy(), self.product)
+        return lots_of(self.rows.units.to_numpy(), self.product, self.rows.in_stock.to_numpy())
 
     @property
     def counts(self) -> Array:

@@ -26,7 +26,7 @@ class Constant:
 
 
 def test_the_answers_are_read_back_from_forecasts():
-    model = pn.DemandModel().fit(SHOP.sales)
+    model = pn.DemandModel().fit(SHOP.sales.assign(category="One"))
     ours, read = model.outlook(4), for_decisions(OnlyForecasts(model)).outlook(4)
     random = np.random.default_rng(0)
     price = ours.shelf.current_price.to_numpy() * random.uniform(0.9, 1.1, 12)

@@ -422,3 +422,49 @@ def test_intervals_hold_whenever_a_seller_or_a_supplier_follows_demand(lag, cost
 def test_a_product_that_stopped_selling_is_forecast_to_sell_little():
     sales = table(weeks(50), 4.5, np.ones(50)).assign(units=[7, 11, 2, 5, 20, 3] + [0] * 44)
     assert ahead(fitted(pn.read_sales(sales).assign(availability="on sale")), 4.5).units[0] < 0.15
+
+
+@pytest.mark.parametrize("buyers", [0.4, 2])
+def test_goods_by_weight_that_often_sell_nothing(buyers):
+    sales = table(weeks(104), stepped_prices(30, 104), np.full((30, 104), buyers))
+    kilos = np.random.default_rng(1).gamma(4 * sales.units + 1e-12, 0.1).round(3)
+    demand = fitted(sales.assign(units=kilos))
+    assert demand.outlook().base.mean() == pytest.approx(0.4 * buyers, rel=0.2)
+    assert "converge" not in " ".join(demand.notes_)
+    assert buyers > 1 or ahead(demand, 10.0).low[0] == 0
+
+
+@pytest.mark.parametrize("stores", [1, 3])
+def test_mistyped_units_in_a_promotion_do_not_set_its_lift(stores):
+    on = np.random.default_rng(0).random((12, 104)) < 0.04
+    on[0, 50] = True
+    sales = pd.concat(
+        table(weeks(104), 10 - 2.0 * on, 15 * 0.8 ** (-2.5 * on), seed=store, store=store)
+        for store in range(stores)
+    ).reset_index(drop=True)
+    clean = fitted(sales).elasticities().discount_elasticity
+    sales.loc[50, "units"] *= 100
+    assert np.allclose(fitted(sales).elasticities().discount_elasticity, clean, atol=0.4)
+
+
+def test_black_friday_is_not_credited_to_its_discount_though_other_sales_exist():
+    discount, traffic = np.zeros(104), np.ones(104)
+    discount[[20, 21, 62, 80, 81]], discount[[46, 99]], traffic[[46, 99]] = 0.25, 0.3, 2.5
+    mean = 5 * traffic * (1 - discount) ** -2 * np.ones((24, 1))
+    sales = table(weeks(104), 10 * (1 - discount), mean, regular_price=10)
+    outlook = fitted(sales).outlook()
+    lift = outlook.units(discount=0.3).sum() / outlook.base.sum()
+    assert lift == pytest.approx(0.7**-2, rel=0.15)
+
+
+def test_monthly_averages_that_hide_promotions_do_not_flatten_the_elasticity():
+    random = np.random.default_rng(0)
+    regular = random.choice([9.0, 10, 11], (30, 4)).repeat(36, axis=1)
+    price = regular * np.where(
+        random.random(regular.shape) < 0.05, random.uniform(0.7, 0.9, regular.shape), 1
+    )
+    units = random.poisson(40 * (price / 10) ** -2.5).reshape(30, 36, 4)
+    average = (units * price.reshape(units.shape)).sum(2) / units.sum(2)
+    sales = table(pd.date_range("2023-01-01", periods=36, freq="MS"), average.round(2), 1)
+    found = fitted(sales.assign(units=units.sum(2).ravel())).elasticities()
+    assert found.elasticity.mean() == pytest.approx(-2.5, abs=0.3)

@@ -32,7 +32,12 @@ class Sightings:
     def of(cls, history: History) -> Self | None:
         """None if every price is known."""
         rows, source = history.rows, history.rows.get("price_from")
-        if source is None or source.isin([PriceFrom.STATED, PriceFrom.EVENED]).all():
+        if source is None:
+            return None
+        # A few evened prices hide promotions or large orders. If most are, they only had a wobble.
+        evened = (source == PriceFrom.EVENED).to_numpy()
+        hidden = evened & (evened.mean() < 0.5)
+        if source.isin([PriceFrom.STATED, PriceFrom.EVENED]).all() and not hidden.any():
             return None
         own = source.isin([PriceFrom.OWN_SALES, PriceFrom.SURPRISE]).to_numpy()
         guessed = source.isin([PriceFrom.NEARBY_WEEKS, PriceFrom.PRICE_LIST, PriceFrom.WHOLE_SHOP])
@@ -42,7 +47,7 @@ class Sightings:
             own,
             (source == PriceFrom.SURPRISE).to_numpy(),
             guessed.to_numpy() & (units == 0),
-            (source == PriceFrom.UNKNOWN).to_numpy() | ~rows.in_stock.to_numpy(),
+            (source == PriceFrom.UNKNOWN).to_numpy() | hidden | ~rows.in_stock.to_numpy(),
             np.where(own & (orders == 1), 0, units),
             orders if "orders" in rows else None,
         )
@@ -127,9 +132,8 @@ def _scatter_of_orders(
 # %% ../../../nbs/demand/model/counts.ipynb #91e91558
 def quantile(share: float, mean: Array, basket: Array, doubt: Array, whole: bool = True) -> Array:
     """Of counts with this `mean`, where `doubt` is the variance of the log of the true mean."""
-    if not whole:
-        spread = doubt + np.log1p(basket / mean)
-        return np.asarray(mean * np.exp(stats.norm.ppf(share) * spread**0.5 - spread / 2))
+    if not whole:  # it is then purchases that are counted
+        return np.asarray(basket * quantile(share, mean / basket, np.ones(1), doubt))
     typical, basket = np.maximum(mean * np.exp(-doubt / 2), 1e-9), np.maximum(basket, 1.001)
     distance = stats.norm.ppf(share) / np.sqrt(doubt + basket / (typical + basket / 2))
     centre = typical * np.exp(distance * doubt)

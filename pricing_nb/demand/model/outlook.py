@@ -52,7 +52,7 @@ def bounded(coefficients: Array, terms: Terms) -> pd.DataFrame:
     at = dict(zip(terms.priors, values.T, strict=True))
     steepest = -at["discount"] / TAPER_SLOPE  # any more taper, and a deep discount would sell less
     at["taper"][:] = at["taper"].clip(-steepest / 2, 0.95 * steepest)
-    at["deep"][:] = np.minimum(at["deep"], 0.95 * TAPER_SLOPE * (steepest - at["taper"].clip(0)))
+    at["deep"][:] = np.minimum(at["deep"], 0.6 * TAPER_SLOPE * (steepest - at["taper"].clip(0)))
     for name in terms.substitute_terms:
         at[name][:] = at[name].clip(-at["cannibalisation"])
     return pd.DataFrame(values, columns=list(terms.priors))

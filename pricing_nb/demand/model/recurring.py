@@ -5,7 +5,9 @@
 # %% auto #0
 __all__ = ['recurring_moves', 'carried_on']
 
-# %% ../../../nbs/demand/model/recurring.ipynb #16f8d561
+# %% ../../../nbs/demand/model/recurring.ipynb #7456c32b
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import ndimage
 
@@ -18,18 +20,32 @@ from ...learning.drift import summing
 _SMALLEST_MOVE, _SLACK_DAYS = 0.03, 10
 
 
+def _nearby(moves: Array, days: float) -> Array:
+    """The largest within a few days, as feasts move a little from year to year."""
+    return np.asarray(
+        ndimage.maximum_filter1d(np.nan_to_num(moves), 2 * int(_SLACK_DAYS // days) + 1, axis=1)
+    )
+
+
+def _other_years(moves: Array, days: float) -> Iterator[Array]:
+    """The `moves` near each period in each other year, and blanks where those are not known."""
+    near, periods = (
+        np.where(np.isnan(moves), np.nan, _nearby(moves, days)),
+        np.arange(moves.shape[1]),
+    )
+    for years in range(-5, 6):
+        other = periods + round(years * YEAR / days)
+        if years and (inside := (other >= 0) & (other < len(periods))).any():
+            yield np.where(inside, near[:, other * inside], np.nan)
+
+
 def _recurring(moves: Array, days: float) -> Array:
     """Product × period: the `moves` that have a like one at that time of every other year."""
-    moved, periods = moves > _SMALLEST_MOVE, moves.shape[1]
-    window = 2 * int(_SLACK_DAYS // days) + 1
-    near = ndimage.maximum_filter1d(np.nan_to_num(moves), window, axis=1)
+    moved, near = moves > _SMALLEST_MOVE, _nearby(moves, days)
     compared, matched = np.zeros((2, *moves.shape), int)
-    for years in range(-5, 6):
-        other = np.arange(periods) + round(years * YEAR / days)
-        inside = other.clip(0, periods - 1)
-        known = (years != 0) & (other == inside) & ~np.isnan(moves[:, inside])
-        compared += known
-        matched += known & (near[:, inside] > moves / 2)
+    for other in _other_years(moves, days):
+        compared += ~np.isnan(other)
+        matched += other > moves / 2
     if not (testable := moved & (compared > 0)).any():
         return np.zeros(moves.shape)
     # A shop that promotes all the time repeats itself by chance.
@@ -50,18 +66,15 @@ def _only_sale(depths: Array, days: float) -> bool:
 
 
 def _sale_weeks(history: History, depths: Array) -> Array:
-    """How much of each product's category is promoted at that time of year, against the usual.
+    """How much of each product's category is promoted at that time of every year, against the usual.
     It is the seller's own word on when the peaks are."""
     category = history.category[history.first_of_product]
     promoted, listed = (
         summing(category) @ each for each in (depths > _SMALLEST_MOVE, np.isfinite(depths) * 1.0)
     )
-    periods = np.arange(depths.shape[1])
-    years = (periods[:, None] - periods) * history.calendar.days / YEAR
-    same_time = np.abs(years - years.round()) * YEAR < history.calendar.days / 2
-    share = (
-        promoted @ same_time / (listed @ same_time).clip(1) * (listed.max(1, keepdims=True) >= 5)
-    )
+    share = promoted / listed.clip(1) * (listed.max(1, keepdims=True) >= 5)
+    for other in _other_years(share, history.calendar.days):
+        share = np.fmin(share, other)
     return np.asarray((share - share.mean(1, keepdims=True))[category] / 10)
 
 

@@ -109,9 +109,9 @@ def prices_as_set(
     if mixed.bulk if mixed else are_averages(pd.Series(price), series):
         lasting = lasting_prices(pd.Series(price), series, days)
         return np.where(is_busy, price, lasting), (
-            "Buyers paid different prices at the same time, so a week's low price may be the "
-            "result of a large order and not its cause. Only prices that held for four selling "
-            f"weeks are used{', except for the busiest products' * bool(is_busy.any())}. {_REMEDY}"
+            "Buyers paid different prices within one period, so a low average may be the result "
+            "of a large order or a short promotion. Only prices that held for four weeks of "
+            f"sales are used{', except for the busiest products' * bool(is_busy.any())}. {_REMEDY}"
         )
     if jitter := jitter_of(price, series):
         return steady_prices(price, series, jitter), (
