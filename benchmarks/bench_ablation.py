@@ -1,6 +1,6 @@
 """What each special rule of DemandModel earns: the model without it, on real and simulated shops.
 
-python benchmarks/bench_ablation.py [real] [simulated] [depth] [words from the names of rules]
+python benchmarks/bench_ablation.py [real] [simulated] [orders] [depth] [words from rules' names]
 """
 
 import sys
@@ -16,8 +16,10 @@ from scipy.special import xlogy
 
 import pricing_nb as pn
 from pricing_nb.demand.model import design, fit, solver
+from pricing_nb.demand.model.counts import Sightings
 from pricing_nb.demand.model.priors import PRIORS
 from pricing_nb.demand.origins import BacktestSplits
+from pricing_nb.simulation.orders import simulate_order_lines
 from pricing_nb.workbook.datasets import fetch
 
 SEEDS = range(300, 304)
@@ -134,11 +136,11 @@ def with_launches(sales, random):
     return sales.assign(units=(units + random.random(len(age))).astype(int), **scaled)[age >= 0]
 
 
-def with_peak_prices(factor, regular):
-    """For three weeks each summer all products sell twice as well, and have their price times `factor`."""
+def with_peak_prices(factor, regular, weeks=(30, 32)):
+    """In these weeks of the year, all products sell twice as well and have their price changed."""
 
     def spoil(sales, random):
-        peak = sales.date.dt.isocalendar().week.between(30, 32).to_numpy(bool)
+        peak = sales.date.dt.isocalendar().week.between(*weeks).to_numpy(bool)
         prices = sales[["price", *["regular_price"] * regular]]
         scaled = prices.mul(np.where(peak, factor, 1), axis=0).round(2)
         units = sales.units * np.where(peak, 2 * factor**-2, 1)
@@ -192,9 +194,11 @@ SIMULATED = {
     "launches, logit": ({"shape": "logit"}, with_launches),
     "peak rise": (QUIET, with_peak_prices(1.15, regular=True)),
     "peak sale": (QUIET, with_peak_prices(0.8, regular=False)),
+    "December": ({"shape": "semilog"}, with_peak_prices(1.15, regular=True, weeks=(49, 52))),
     "grows": (QUIET, with_inflation(0.3)),
     "shrinks": (QUIET, with_inflation(-0.3)),
     "typos": ({"shape": "semilog"}, with_typos),
+    "typos, logit": ({"shape": "logit"}, with_typos),
     "seasons": ({"shape": "semilog"}, with_own_seasons),
     "long": ({}, wearing_off),
     "long, logit": ({"shape": "logit"}, wearing_off),
@@ -226,9 +230,28 @@ def profit_error(rule, name):
     return np.exp(np.log(np.mean(errors, 0)).mean())
 
 
-def ablation(title, score, names):
+ORDER_RULES = {"prices that a sale reveals": patched(Sightings, "of", lambda _: None)}
+ORDERS = {
+    "one store": {},
+    "20 stores": {"products": 40, "stores": 20, "rate": 0.1},
+    "baskets": {"basket": 2, "rate": 0.8},
+    "lumpy": {"scatter": 0.3},
+}
+
+
+def elasticity_error(rule, name):
+    errors = []
+    for seed in SEEDS:
+        lines = simulate_order_lines(seed=seed, **ORDERS[name]).drop(columns="regular_price")
+        with (RULES | ORDER_RULES)[rule]()[1]:
+            found = pn.DemandModel().fit(lines).elasticities()
+        errors.append(np.abs(found[["elasticity", "discount_elasticity"]] + 2.2).mean())
+    return np.mean(errors)
+
+
+def ablation(title, score, names, among=tuple(RULES)[1:]):
     words = [word for word in sys.argv[1:] if word not in PARTS]
-    chosen = [rule for rule in list(RULES)[1:] if not words or any(each in rule for each in words)]
+    chosen = [rule for rule in among if not words or any(each in rule for each in words)]
     rules = ["all rules", *chosen]
     with ProcessPoolExecutor(2) as workers:
         found = list(workers.map(partial(scores, score, rules), names))
@@ -253,6 +276,10 @@ def simulated():
     ablation("Error in the profit of a move", profit_error, SIMULATED)
 
 
+def orders():
+    ablation("Error in the elasticities from order lines", elasticity_error, ORDERS, ORDER_RULES)
+
+
 def depth():
     lines = []
     for name, options in {
@@ -273,7 +300,7 @@ def depth():
     show("Bias of the mean, by depth of discount", lines)
 
 
-PARTS = {"real": real, "simulated": simulated, "depth": depth}
+PARTS = {"real": real, "simulated": simulated, "orders": orders, "depth": depth}
 
 if __name__ == "__main__":
     for part in [word for word in sys.argv[1:] if word in PARTS] or PARTS:

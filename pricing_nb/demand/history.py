@@ -162,7 +162,7 @@ def lots_of(units: Array, group: Array, is_there: Array | bool = True) -> Array:
     by_zeros = mean / -np.log(zeros.clip(1e-300, 1 - 1e-9))
     purchase = np.minimum(by_zeros, square / (mean + 1e-300) - mean)
     lots = np.maximum(smallest, purchase / 3)
-    return np.where(np.isfinite(lots), lots, lots.min())
+    return np.asarray(np.where(np.isfinite(lots), lots, lots.min()))
 
 
 @dataclass(frozen=True)
