@@ -131,6 +131,11 @@ def test_a_markdown_in_one_store_is_not_forecast_as_the_chains_promotion():
     )
 
 
+def test_a_chain_that_promotes_everywhere_learns_nothing_of_local_promotions():
+    demand = pn.DemandModel().fit(pn.simulate_shop(100, 16, stores=10).sales)
+    assert demand.summary().table.set_index("term").estimate["local"] == pytest.approx(0, abs=0.05)
+
+
 def test_changes_drawn_at_random_undo_a_seller_who_follows_demand_at_once():
     random = np.random.default_rng(0)
     product, week = np.indices((40, 100)).reshape(2, -1)

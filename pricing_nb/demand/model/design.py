@@ -189,7 +189,7 @@ class Design:
         if terms.local:
             cell, share = self._chains
             columns["local"] = _compact(
-                locally(promotion, lambda each: np.bincount(cell, share * each)[cell])
+                locally(promotion, gain[series], lambda each: np.bincount(cell, share * each)[cell])
             )
         columns |= {name: -self._earlier(promotion, lag) for lag, name in enumerate(DIPS, 1)}
         own = promotion + self.effect(coefficients, {"regular": columns["regular"]})

@@ -211,6 +211,7 @@ class FittedDemand:
                     "size": size,
                     "share": shares_of(selling, design.market),
                     "product": self.product,
+                    "gain": self.fit.gain,
                     "size_of_product": np.bincount(self.product, size)[self.product],
                     "size_of_nest": np.bincount(design.nest, size)[design.nest],
                     "parent": history.parent[history.last],

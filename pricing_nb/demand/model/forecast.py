@@ -170,6 +170,7 @@ def _with_newcomers(
         "hidden": pd.DataFrame(0.0, new.index, outlook.hidden.columns).assign(
             nest=(apart := -1 - np.arange(len(new))),
             product=apart,
+            gain=1.0,
         ),
     }
     joined: dict[str, Any] = {

@@ -225,7 +225,9 @@ class Outlook:
         effect = self.substitution(regular + promotion)
         if self.terms.local:
             effect += self._at("local") * locally(
-                promotion, lambda each: each - self._from_mean("product", each, listed)
+                promotion,
+                self.hidden[["gain"]].to_numpy(),
+                lambda each: each - self._from_mean("product", each, listed),
             )
         for lag, name in enumerate(DIPS, 1):
             effect[:, lag:] -= self._at(name) * promotion[:, :-lag]

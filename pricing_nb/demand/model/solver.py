@@ -101,7 +101,9 @@ class Solver:
         self.assumed = np.array([usual.mean for usual in terms.priors.values()])
         if prior:
             self.assumed, self.spreads = prior.means(terms), prior.spreads(terms, self.spreads)
-        self.coefficients = self.centres = np.tile(self.assumed, (len(self.parent), 1))
+        self.coefficients = self._paced = self.centres = np.tile(
+            self.assumed, (len(self.parent), 1)
+        )
         if held is not None:
             places = terms.places(held.columns)
             self.centres[:, places], self.spreads = held, self.spreads.without(places)
@@ -135,7 +137,7 @@ class Solver:
 
     def step(self) -> None:
         design, totals, mean_of = self.design, self.totals, self._mean_of
-        columns, promotion, own = design.columns(self.coefficients, self.gain)
+        columns, promotion, own = design.columns(self._paced, self.gain)
         misses, sources = self._misses(promotion)
         row_variance = self._noise_of_rows @ sources
         self.share = 1 / row_variance
@@ -173,6 +175,7 @@ class Solver:
 
         moved = _shortened(change + (weeks + level)[self.cell] + self.series_levels - above)
         self.log_mean += self._pace * moved
+        self._paced = self._paced + self._pace * (self.coefficients - self._paced)
         self.moves.append(max(_rms(moved[~self.silent]), _rms((self.coefficients - before)[:, :2])))
 
     def _misses(self, promotion: Array) -> tuple[Array, Array]:
@@ -263,7 +266,9 @@ class Solver:
         alone = _SILENT * (self.share > 0.99)
         if "store" in self.history.keys:
             drift = layer.drift(layer.noise @ sources + alone)
-            self.gain = store_gains(self.design, drift, left, own, self.gain)
+            self.gain *= (
+                store_gains(self.design, drift, left, own, self.gain) / self.gain
+            ) ** self._pace
         layer.learn(left / (1 - self.share).clip(0.01) ** 0.5, alone, sources)
 
 

@@ -181,10 +181,10 @@ def worn(age: Any) -> Any:
     return age / (age + 1)
 
 
-def locally(promotion: Array, mean_of: Callable[[Array], Array]) -> Array:
+def locally(promotion: Array, gain: Array, mean_of: Callable[[Array], Array]) -> Array:
     """Adverts go with a chain's promotions. So a store lacks what it has above the `mean_of` the
     product's stores, and gets some of a promotion that nearly all of them have."""
-    below = mean_of(promotion) - promotion
+    below = gain * mean_of(promotion / gain) - promotion  # keener shoppers do not make it local
     return np.where(mean_of(promotion != 0) > 0.75, below, below.clip(max=0))
 
 
