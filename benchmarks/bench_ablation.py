@@ -1,12 +1,13 @@
 """What each special rule of DemandModel earns: the model without it, on real and simulated shops.
 
-python benchmarks/bench_ablation.py [real] [simulated] [orders] [depth] [words from rules' names]
+python benchmarks/bench_ablation.py [real] [simulated] [orders] [depth] [first] [parts of names]
 """
 
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
 from functools import cache, partial
+from itertools import product
 from unittest.mock import patch
 
 import numpy as np
@@ -151,8 +152,8 @@ def with_peak_prices(factor, regular, weeks=(30, 32)):
 
 def with_own_seasons(sales, random):
     """Each product has a season, and a third of them sell nothing at the bottom of it."""
-    product = pd.factorize(sales["product"])[0]
-    phase, depth = random.random(60)[product], random.choice([0.3, 0.5, 1.5], 60)[product]
+    number = pd.factorize(sales["product"])[0]
+    phase, depth = random.random(60)[number], random.choice([0.3, 0.5, 1.5], 60)[number]
     wave = np.cos(2 * np.pi * (sales.date.dt.day_of_year / 365 - phase))
     return sales.assign(units=random.binomial(sales.units, (1 - depth * (1 - wave) / 2).clip(0)))
 
@@ -300,7 +301,22 @@ def depth():
     show("Bias of the mean, by depth of discount", lines)
 
 
-PARTS = {"real": real, "simulated": simulated, "orders": orders, "depth": depth}
+def first_deep():
+    lines = []
+    for name, rule in product(["juice, shallow", "grocery, shallow"], ["all rules", "deep"]):
+        deep = forecasts(real_holdouts(name), RULES[rule]()[0]).query("discount >= 0.25")
+        bias = deep.units.sum() / deep.sold.sum() - 1
+        lines.append({"sales": name, "with the deep term": rule != "deep", "bias": bias})
+    show("Bias at 25% off or more, where no such discount was seen", lines)
+
+
+PARTS = {
+    "real": real,
+    "simulated": simulated,
+    "orders": orders,
+    "depth": depth,
+    "first": first_deep,
+}
 
 if __name__ == "__main__":
     for part in [word for word in sys.argv[1:] if word in PARTS] or PARTS:

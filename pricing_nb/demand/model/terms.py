@@ -185,7 +185,7 @@ def locally(promotion: Array, gain: Array, mean_of: Callable[[Array], Array]) ->
     """Adverts go with a chain's promotions. So a store lacks what it has above the `mean_of` the
     product's stores, and gets some of a promotion that nearly all of them have."""
     below = gain * mean_of(promotion / gain) - promotion  # keener shoppers do not make it local
-    return np.where(mean_of(promotion != 0) > 0.75, below, below.clip(max=0))
+    return np.asarray(np.where(mean_of(promotion != 0) > 0.75, below, below.clip(max=0)))
 
 
 def remembered(levels: Array, periods: int) -> Array:
