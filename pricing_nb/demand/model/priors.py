@@ -41,7 +41,7 @@ PRIORS = {
     "late cost": Prior(0, 2, 0.1, 0.2, "log units that came before a step that cost explains"),
     "substitute": Prior(0, 0.01, 0.15, 0.2, "further cannibalisation by one best seller"),
     "wave": Prior(0, 0.01, 0.01, 0.04, "a product's own season"),
-    "recurring": Prior(0, 6, 2, 1, "log units of a price move that recurs every year"),
+    "recurring": Prior(0, 6, 2, 1, "season that goes with yearly moves (tenfold for 'sale')"),
     "driver": Prior(0, 0.2, 0.05, 0.03, "log units for one standard deviation"),
     "offer": Prior(0, 0.3, 0.1, _, "log units added by this kind of offer"),
     "taper": Prior(0.05, 0.4, 0.15, _, "how far a deep discount falls short of its elasticity"),
