@@ -80,7 +80,7 @@ def plot_seasons(learned: FittedDemand, most: int = 6) -> Any:
     """The largest categories, each against its own usual week."""
     history = learned.history
     periods = np.arange(history.period.min(), 1)
-    seasons, when = learned.seasons(periods), history.calendar.dates(periods)
+    seasons, when = learned.seasons(periods), history.dates
     main = in_currency(history.rows, history.currency)
     revenue = (main.units * main.price).reindex(history.rows.index, fill_value=0)
     sizes = np.bincount(history.category, revenue)

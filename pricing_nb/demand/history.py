@@ -222,8 +222,12 @@ class History:
         return np.flatnonzero(ends_of(self.series))
 
     @cached_property
-    def first_of_product(self) -> Array:
-        return np.flatnonzero(starts_of(self.product))
+    def parent_of_product(self) -> Array:
+        return np.asarray(self.parent[starts_of(self.product)])
+
+    @cached_property
+    def category_of_product(self) -> Array:
+        return np.asarray(self.category[starts_of(self.product)])
 
     @cached_property
     def rows_of_product(self) -> Array:
@@ -340,8 +344,9 @@ def in_model_order(rows: pd.DataFrame) -> pd.DataFrame:
 def _sorted(rows: pd.DataFrame) -> pd.DataFrame:
     """In the model's order, at the shelf price. `in_stock` marks the rows that show demand."""
     rows = in_model_order(rows)
+    series = numbered(rows, keys_of(rows))
     for name in rows.columns.intersection(["cost", "competitor_price"]):
-        rows[name] = last_known(rows[name].to_numpy(), numbered(rows, keys_of(rows)))
+        rows[name] = last_known(rows[name].to_numpy(), series)
     rows["price"] = shelf_price(rows).round(8)
     is_there = rows.in_stock.fillna(1) >= 1 if "in_stock" in rows else True
     rows["in_stock"] = is_there & (rows.availability == Availability.ON_SALE)

@@ -52,10 +52,8 @@ class Design:
         self.weight = np.exp(apart * (np.abs(apart) > np.log(10)))
         self.size = history.mean_units * self.weight
         sold = pd.Series(np.bincount(self.product, self.size))
-        category = pd.Series(history.category[history.last]).groupby(self.product).first()
-        self.rank = (
-            sold.groupby(category).rank("first", ascending=False).to_numpy(int)[self.product]
-        )
+        ranks = sold.groupby(history.category_of_product).rank("first", ascending=False)
+        self.rank = ranks.to_numpy(int)[self.product]
 
     @classmethod
     def of(
@@ -89,7 +87,7 @@ class Design:
         """By product: today's log price above the usual one, at which elasticities are pooled."""
         history = self.history
         by_parent = -np.bincount(history.parent, self._regular) / np.bincount(history.parent)
-        return np.asarray(by_parent[history.parent[history.first_of_product]])
+        return np.asarray(by_parent[history.parent_of_product])
 
     @cached_property
     def _promotion(self) -> Columns:
@@ -108,16 +106,20 @@ class Design:
                 columns[name] = _compact(wave)[period]
         for name, grid in self.recurring.items():
             columns[f"recurring:{name}"] = grid[product, period]
-        if terms.reactions:
+        if "reaction" in terms.reactions:
             columns["reaction"] = self.stage.choice
-            for name, part in {"reaction": self.stage.choice, "cost": self.stage.passed_on}.items():
-                columns[f"late {name}"] = coming(part, history.series, history.calendar.days)
+        for name, part in {
+            "late reaction": self.stage.choice,
+            "late cost": self.stage.passed_on,
+        }.items():
+            if name in terms.reactions:
+                columns[name] = coming(part, history.series, history.calendar.days)
         if terms.competitor:
             columns["competitor"] = self._against_today(history.rows.competitor_price)
         if terms.memory:
             levels = remembered(self.price_levels, terms.memory)
             columns["memory"] = levels[self.market[history.series], period]
-        return {name: _compact(each) for name, each in columns.items() if name in terms.priors}
+        return {name: _compact(each) for name, each in columns.items()}
 
     @cached_property
     def age(self) -> Array:

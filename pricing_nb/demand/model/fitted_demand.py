@@ -65,18 +65,14 @@ class FittedDemand:
         )
 
     @cached_property
-    def product_category(self) -> Array:
-        return np.asarray(self.history.category[self.history.first_of_product])
-
-    @cached_property
     def errors(self) -> Array:
-        return errors(self.fit, self.product_category, self.design.stage.randomised)
+        return errors(self.fit, self.history.category_of_product, self.design.stage.randomised)
 
     @cached_property
     def responses(self) -> pd.DataFrame:
         """By product."""
-        parent = self.history.parent[self.history.first_of_product]
-        return responses(self.fit, self.product_category, parent, self.errors.sum(0))
+        category, parent = self.history.category_of_product, self.history.parent_of_product
+        return responses(self.fit, category, parent, self.errors.sum(0))
 
     @cached_property
     def gains(self) -> Array:

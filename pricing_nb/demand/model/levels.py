@@ -13,6 +13,7 @@ import numpy as np
 from .terms import Terms
 from ...learning.categories import Array
 from ...learning.drift import Drift, Wander, learn_drift
+from ...tables.sales.series import ends_of
 
 # %% ../../../nbs/demand/model/levels.ipynb #081d12b9
 _LEARNING_ROWS, _USUAL_MEMORY = 40_000, 26
@@ -96,7 +97,7 @@ class Layer:
         """The level at each row, and at the end of each series."""
         drift = self.drift(variance)
         constant, deviation = (part[:, 0] for part in drift.parts(misses[:, None]))
-        last = np.flatnonzero(np.diff(self.series, append=-1))
+        last = np.flatnonzero(ends_of(self.series))
         level = Level(
             constant, deviation[last], self.period[last], *drift.ends(), self.wander, self.noise
         )

@@ -68,7 +68,7 @@ def _only_sale(depths: Array, days: float) -> bool:
 def _sale_weeks(history: History, depths: Array) -> Array:
     """How much of each product's category is promoted at that time of every year, less the usual.
     It is the seller's own word on when the peaks are."""
-    category = history.category[history.first_of_product]
+    category = history.category_of_product
     promoted, listed = (
         summing(category) @ each for each in (depths > _SMALLEST_MOVE, np.isfinite(depths) * 1.0)
     )

@@ -94,7 +94,7 @@ class Solver:
         lot = np.median(lots_of(np.bincount(self.cell, history.counts), parents)) if is_split else 1
         self.totals = Layer(parents, periods, terms, least * lot)
         self.departures = Layer(history.series, history.period, terms, least) if is_split else None
-        self.parent = history.parent[history.first_of_product]  # by product
+        self.parent = history.parent_of_product  # by product
         self.category = history.category[starts_of(history.parent)]  # by parent
 
         self.spreads = spreads_of(terms, history.dates)

@@ -131,7 +131,7 @@ def terms_of(
     cell, product, _ = cells_of(history.product, history.period)
     totals = np.bincount(cell, rows.units)
     sold = np.bincount(product, totals) / np.bincount(product) / lots_of(totals, product)
-    neighbours = int(np.bincount(history.category[history.first_of_product]).max())
+    neighbours = int(np.bincount(history.category_of_product).max())
     telling = (
         np.median(sold) >= _UNITS_FOR_SUBSTITUTES
         and neighbours > 2

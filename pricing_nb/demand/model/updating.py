@@ -38,7 +38,7 @@ def _relabelled(earlier: FittedDemand, history: History) -> Fit:
         for name in ("product", "category")
     )
     categories = Estimates(fit.any_category.mean[category], fit.any_category.variance[category])
-    own_category = history.category[history.first_of_product]
+    own_category = history.category_of_product
     mean, variance = categories.mean[own_category], categories.variance[own_category]
     variance[:, :leading] += fit.product_spread
     is_known = product >= 0
