@@ -15,7 +15,8 @@ from harness import public, show, timed
 from sklearn.linear_model import LinearRegression
 
 import pricing_nb as pn
-from pricing_nb.listings.comparison import OLD, OURS, measured
+from pricing_nb.listings.board import OLD, OURS
+from pricing_nb.listings.comparison import measured
 from pricing_nb.listings.formulas import old_formula
 from pricing_nb.listings.measures import correlation, top_share
 from pricing_nb.simulation.listings import simulate_listings

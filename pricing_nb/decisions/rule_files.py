@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_rules', 'parse_rules']
 
-# %% ../../nbs/decisions/rule_files.ipynb #ed87c322
+# %% ../../nbs/decisions/rule_files.ipynb #05e9c112
 import re
 from collections.abc import Hashable
 from configparser import ConfigParser
@@ -18,23 +18,22 @@ import pandas as pd
 from ..core.errors import PricingError, unknown_name
 from ..core.frames import takes_any_frame
 from ..core.signatures import passes_on
-from .rules import RULE_NAMES, STORE, Rules
+from .rules import RULE_NAMES, STORE, SWITCHES, Rules
 from ..tables.columns import unreadable_cells
 from ..tables.names import entries_in, plain
 from ..tables.read import read_table, read_with_codes
 from ..tables.reading import name_rows
 from ..tables.sources import Source
 
-# %% ../../nbs/decisions/rule_files.ipynb #92d789c5
+# %% ../../nbs/decisions/rule_files.ipynb #dde68dc0
 _HEADERS = {plain(name): name for name in (*RULE_NAMES, "product", "category")} | {"sku": "product"}
 _REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "name", "title")
 _AS_TYPED = ("product", "category", "not_above", "same_price", "endings")
-_SWITCHES = ("locked", "same_in_stores", "keep_margin", "free_variants")
 
 
 def _not_amounts(sheet: pd.DataFrame) -> list[Hashable]:
     """The columns of names and switches, and those that are no rule."""
-    return [each for each in sheet if _HEADERS.get(plain(each)) in (*_AS_TYPED, *_SWITCHES, None)]
+    return [each for each in sheet if _HEADERS.get(plain(each)) in (*_AS_TYPED, *SWITCHES, None)]
 
 
 def _selects(sheet: pd.DataFrame, label: Hashable) -> bool:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ListingOverview', 'describe_listings']
 
-# %% ../../nbs/listings/overview.ipynb #894b5e57
+# %% ../../nbs/listings/overview.ipynb #208c1c05
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,8 +21,9 @@ from ..core.money import Money
 from ..core.results import Caution, Result, Skipped, say
 from ..core.signatures import passes_on
 from ..core.style import figure, money_axis
+from .board import ListingBoard
 from .columns import Listings, listings_of
-from .comparison import ListingBoard, telling_numbers
+from .comparison import telling_numbers
 from .formulas import old_columns
 from .history import listing_table
 from .landscapes import Landscape, correlation_landscape

@@ -15,7 +15,7 @@ from typing import Any, ClassVar
 
 FINDINGS, FAILED_GROUPS = ".findings.json", "failed groups"
 
-# %% ../../nbs/workbook/handover.ipynb #5c1dc67c
+# %% ../../nbs/workbook/handover.ipynb #61989e6d
 @dataclass(frozen=True)
 class Run:
     draft: str  # the folder whose files the runner publishes
@@ -25,18 +25,24 @@ class Run:
 
     current: ClassVar[Run | None] = None
 
+    @property
+    def _path(self) -> Path:
+        return Path(self.draft, FINDINGS)
+
+    def _read(self) -> Findings:
+        path = self._path
+        return Findings(**json.loads(path.read_bytes())) if path.exists() else Findings()
+
     @contextmanager
     def noting(self) -> Iterator[Findings]:
         """The findings so far, to add to."""
-        path = Path(self.draft, FINDINGS)
-        findings = Findings(**json.loads(path.read_bytes())) if path.exists() else Findings()
+        findings = self._read()
         yield findings
-        path.write_text(json.dumps(asdict(findings)), "utf-8")
+        self._path.write_text(json.dumps(asdict(findings)), "utf-8")
 
     def take_findings(self) -> Findings:
-        with self.noting() as findings:
-            pass
-        Path(self.draft, FINDINGS).unlink()
+        findings = self._read()
+        self._path.unlink(missing_ok=True)
         return findings
 
 

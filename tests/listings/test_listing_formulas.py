@@ -6,7 +6,8 @@ import pytest
 
 import pricing_nb as pn
 from pricing_nb.listings.benchmarks import breed_formula
-from pricing_nb.listings.comparison import METHODS, OLD, RANDOM
+from pricing_nb.listings.board import OLD, RANDOM
+from pricing_nb.listings.comparison import METHODS
 from pricing_nb.listings.measures import correlation
 from pricing_nb.listings.searches import SEARCHES
 

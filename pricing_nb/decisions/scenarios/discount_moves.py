@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['DEEPEST', 'DiscountMoves']
 
-# %% ../../../nbs/decisions/scenarios/discount_moves.ipynb #653a5a3b
+# %% ../../../nbs/decisions/scenarios/discount_moves.ipynb #85027bb3
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,8 +14,6 @@ import pandas as pd
 
 from ...core.errors import PricingError
 from ...core.money import Money
-from ..margins import charges_note, standing_note, standing_of
-from ..markets import market_note
 from ..promotions.calendar import Calendar
 from ..promotions.constraints import amount_of
 from ..promotions.offers import Offer
@@ -29,6 +27,7 @@ from pricing_nb.decisions.scenarios.scenario import (
     REST,
     Scenario,
     Sweep,
+    money_notes,
     parts_of,
     that_apply,
 )
@@ -36,7 +35,7 @@ from ...demand.model.outlook import Outlook
 
 DEEPEST = 0.5  # of the slider and the picture
 
-# %% ../../../nbs/decisions/scenarios/discount_moves.ipynb #76fbb7c0
+# %% ../../../nbs/decisions/scenarios/discount_moves.ipynb #f8b54b7b
 @dataclass(frozen=True, eq=False)
 class DiscountMoves:
     """One product, in one store or in all."""
@@ -123,11 +122,8 @@ class DiscountMoves:
             "The response to a discount is mostly that of its category.": (
                 self.shelf.discount_evidence == "pooled"
             ).any(),
-            charges_note(context.rules): is_costed,
-            market_note(self.shelf): "currencies" in self.shelf,
-            standing_note(self.shelf): standing_of(self.shelf).any(),
+            **money_notes(self.shelf, context.rules, is_costed),
             "Products with no cost are valued at the usual margin of the others.": is_costed
             and context.shelf.cost_is_guessed.any(),
-            "Profit is unknown without a cost.": not is_costed,
         }
         return that_apply(said)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['REACH', 'PriceMoves']
 
-# %% ../../../nbs/decisions/scenarios/price_moves.ipynb #b8148f02
+# %% ../../../nbs/decisions/scenarios/price_moves.ipynb #4b2c9b85
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,8 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import PricingError
-from ..margins import Floats, charges_note, standing_note, standing_of
-from ..markets import market_note
+from ..margins import Floats
 from ..promotions.constraints import amount_of
 from ..repricing.constraints import Array
 from ..repricing.problem import RepricingProblem
@@ -25,6 +24,7 @@ from pricing_nb.decisions.scenarios.scenario import (
     REST,
     Scenario,
     Sweep,
+    money_notes,
     parts_of,
     that_apply,
 )
@@ -32,7 +32,7 @@ from ...demand.model.mean_price import MeanPrice
 
 REACH = 0.3  # of the slider and the picture, either side of today's price
 
-# %% ../../../nbs/decisions/scenarios/price_moves.ipynb #9fa38841
+# %% ../../../nbs/decisions/scenarios/price_moves.ipynb #b42c653c
 @dataclass(frozen=True, eq=False)
 class PriceMoves:
     """One product, in one store or in all."""
@@ -114,11 +114,8 @@ class PriceMoves:
             "The response to price is mostly that of similar products.": (
                 self.shelf.evidence == "pooled"
             ).any(),
-            charges_note(problem.rules): is_costed,
-            market_note(self.shelf): "currencies" in self.shelf,
-            standing_note(self.shelf): standing_of(self.shelf).any(),
+            **money_notes(self.shelf, problem.rules, is_costed),
             "Products with no cost are left out of the profit.": is_costed
             and np.isnan(self.response.margins.cost).any(),
-            "Profit is unknown without a cost.": not is_costed,
         }
         return that_apply(said)
