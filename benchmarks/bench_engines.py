@@ -37,7 +37,8 @@ def engines(home, rows):
     write_copies(home / "scores", listings[4000:].drop(columns="gmv"), rows)
     calls = {"reprice": "run_groups('reprice', 'sales', 'out', max_change=0.1, engine={!r}).failed"}
     for name in ("quotes", "scores"):
-        calls[name] = f"run_batches(pn.load('{name}.pnb'), '{name}', 'out', engine={{!r}}) is None"
+        given = f"pn.load('{name}.pnb'), '{name}', 'out', reasons=False"
+        calls[name] = f"run_batches({given}, engine={{!r}}) is None"
     for name, call in calls.items():
         for engine in ("local", "spark"):
             code = f"import pricing_nb as pn; assert not pn.{call.format(engine)}"

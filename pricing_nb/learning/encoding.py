@@ -18,7 +18,7 @@ from .dates import calendar_of, days_of
 from .roles import UNUSED, names_a_brand
 from .text import Quantities, Words, plain
 
-# %% ../../nbs/learning/encoding.ipynb #b7afae10
+# %% ../../nbs/learning/encoding.ipynb #601686b4
 @dataclass
 class EncodedColumn:
     """One encoded column. Its `numbers` start with `amounts` that were read from it.
@@ -31,6 +31,14 @@ class EncodedColumn:
     words: dict[str, sparse.csr_array] = field(default_factory=dict)
     labelled: bool = False
     amounts: int = 1
+
+    @property
+    def cell_keys(self) -> Array:
+        """One key a row, equal where the values are."""
+        if self.labelled:
+            return np.asarray(self.keys)
+        # A round number's bits are nearly all zero, and `combine` needs well-mixed keys.
+        return pd.util.hash_array(self.numbers[:, 0])
 
     def take(self, rows: Array | slice) -> EncodedColumn:
         keys = None if self.keys is None else self.keys[rows]

@@ -50,11 +50,14 @@ class Span:
             nearest = np.log(nearest)
         return np.asarray(np.fmax(np.abs(values - nearest), 0) / self.deviation)
 
-# %% ../../nbs/learning/spans.ipynb #922bb74d
+# %% ../../nbs/learning/spans.ipynb #762bcfd3
 def interpolated(
     centre: Array, table: Table, spans: list[tuple[str, Span]], predict: Callable[[Table], Array]
 ) -> Array:
-    """`centre`, which is `predict(table)`, mended where a value lies between a span's steps."""
+    """`centre`, which is `predict(table)`, mended where a value lies between a span's steps.
+
+    It may have several numbers for each row.
+    """
     centre, settled = centre.copy(), np.zeros(len(centre), bool)
     for number, (name, span) in enumerate(spans):
         values = table[name].numbers[:, span.position]
@@ -74,6 +77,6 @@ def interpolated(
         low, value, high = (
             np.log(each) if span.lowest > 0 else each for each in (ends[0], values[rows], ends[1])
         )
-        centre[rows] = at_ends[0] + (value - low) / (high - low) * (at_ends[1] - at_ends[0])
+        centre[rows] = at_ends[0] + ((value - low) / (high - low) * (at_ends[1] - at_ends[0]).T).T
         settled[rows] = True
     return centre

@@ -96,7 +96,7 @@ def _strength(keys: Array, y: Array) -> float:
     others = (np.bincount(level, y)[level] - y) / (np.bincount(level)[level] + 1)
     return round(float(1 - np.sum((y - others) ** 2) / (y @ y + 1e-12)), 9)
 
-# %% ../../nbs/learning/sparse_design.ipynb #a8e92f00
+# %% ../../nbs/learning/sparse_design.ipynb #24c06494
 @dataclass
 class SparseDesign:
     """The blocks of the design matrix, in order: terms, bends, then words."""
@@ -132,6 +132,9 @@ class SparseDesign:
         shapes += [([name], [number]) for name in strong[:3] for number in strong_axes]
         return cls(axes, [Interaction.learn(table, *shape) for shape in shapes], free)
 
+    def columns_of(self, term: Interaction) -> set[str]:
+        return {*term.categories, *(self.axes[number].column for number in term.axes)}
+
     def blocks(self, table: Table) -> list[tuple[str, int]]:
         """Each block's kind and width. Blocks of a kind are expected to matter about equally."""
         terms = [(f"term {len(t.categories[:2])} {len(t.axes)}", len(t.levels)) for t in self.terms]
@@ -142,7 +145,8 @@ class SparseDesign:
     def matrix(self, table: Table) -> sparse.csr_array:
         rows, entries = rows_in(table), len(self.terms) + 2 * len(self.bent)
         places, values = np.empty((entries, rows), np.int32), np.empty((entries, rows), np.float32)
-        lines = [axis.line(table) for axis in self.axes]
+        used = {number for term in self.terms for number in term.axes}
+        lines = {number: self.axes[number].line(table) for number in used}
         start = 0
         for entry, term in enumerate(self.terms):
             found = term.levels.find(_path(table, term.categories))

@@ -54,7 +54,7 @@ def _summarise(keys: Array, y: Array, folds: list[Split], many: float) -> tuple[
         features[1:, held[elsewhere == 0]] = [[0], [-1]]
     return whole, features
 
-# %% ../../nbs/learning/target_encoding.ipynb #c9cd3980
+# %% ../../nbs/learning/target_encoding.ipynb #0d0336a8
 @dataclass
 class TargetEncoding:
     """Builds the trees' matrix: every number, three features a category, the commonest words."""
@@ -78,6 +78,12 @@ class TargetEncoding:
         return np.concatenate(
             [numbers, *(each.T for each in levels), *words], axis=1, dtype=np.float32
         )
+
+    def columns(self, table: Table) -> list[str]:
+        """For each feature, the column that it is made from."""
+        numbers = [name for name, column in table.items() for _ in range(column.numbers.shape[1])]
+        words = [name for name, kept in self.words.items() for _ in kept]
+        return numbers + [name for name in self.categories for _ in range(3)] + words
 
     def constraints(
         self, table: Table, directions: Mapping[str, int], counts: int = 0

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_EXPLAINED', 'explain', 'summary']
 
-# %% ../../nbs/listings/reasons.ipynb #8000d5ed
+# %% ../../nbs/listings/reasons.ipynb #ee4ea352
 from typing import Any
 
 import numpy as np
@@ -15,13 +15,13 @@ from ..core.errors import PricingError
 from ..core.money import Money
 from ..core.results import cell_text
 from ..core.style import short
-from ..learning.explanation import Explanation, Summary, attribute
+from ..learning.explanation import Explanation, Summary, attribute, mixer_of
 from .expectation import Expectation
 from .selection import roughly
 
 MOST_EXPLAINED = 20_000
 
-# %% ../../nbs/listings/reasons.ipynb #3e61138a
+# %% ../../nbs/listings/reasons.ipynb #054fc5d3
 def _labels(known: Expectation) -> dict[str, str]:
     """Each column as a sentence or a plot names it. A date that gives the season is called that."""
     plain = {name: name.replace("_", " ") for name in known.references}
@@ -36,7 +36,7 @@ def explain(known: Expectation, X: Any) -> Explanation:
             "fewer."
         )
     items = known.features.encode(frame)
-    typical, parts = attribute(known.of_table, items, known.references)
+    typical, parts = attribute(mixer_of(known.of_table), items, known.references)
     table = pd.DataFrame(parts, frame.index, list(items))
     labels, predicted = _labels(known), (typical + parts.sum(axis=1)).clip(0)
     values, floats = frame.copy(), frame.select_dtypes("float")
@@ -68,9 +68,10 @@ def explain(known: Expectation, X: Any) -> Explanation:
         labels=labels,
     )
 
-# %% ../../nbs/listings/reasons.ipynb #9f4f7e59
+# %% ../../nbs/listings/reasons.ipynb #79147198
 def summary(known: Expectation) -> Summary:
-    moves = np.abs(attribute(known.of_table, known.references, known.references)[1]).mean(axis=0)
+    parts = attribute(mixer_of(known.of_table), known.references, known.references)[1]
+    moves = np.abs(parts).mean(axis=0)
     weights = dict(zip(known.references, moves / max(moves.sum(), 1e-300), strict=True))
     features, checks = known.features, known.checks
     remarks = dict.fromkeys(features.seasonal, "gives the season")

@@ -92,16 +92,12 @@ class Appraisal(Labelled):
             money_axis(axes, "x", self.known.money)
         return axes
 
-# %% ../../nbs/prices/appraisal.ipynb #ad39d480
-_MOST_PREDICTIONS = 600_000
-
-
+# %% ../../nbs/prices/appraisal.ipynb #41bec2d8
 def appraise(
     known: FittedPrices, items: pd.DataFrame, level: float, count: int | None, terms: ResaleTerms
 ) -> Appraisal:
-    if count is None:
-        count = max(100, _MOST_PREDICTIONS // (32 * (len(known.columns.used) + 1)))
-    elif count < 0:
+    count = len(items) if count is None else count
+    if count < 0:
         raise SettingError(f"reasons is {count}, but must be a number of items, 0 or more.")
     ours, amounts, limits = known.quote(items, level), ["price", "low", "high"], None
     if terms != ResaleTerms() and len(items):
@@ -114,8 +110,8 @@ def appraise(
     said = reasons.explain(known, first).sentences.tolist()
     ours["reason"] = np.array(said + [""] * (len(items) - len(said)), object)
     unexplained = (
-        f"To save time, only the first {len(said):,} of the {len(items):,} quotes have a reason. "
-        f"For all, set reasons to {len(items)}."
+        f"Only the first {len(said):,} of the {len(items):,} quotes have a reason. For all, leave "
+        "the setting reasons out."
     ) * (len(said) < len(items))
 
     unread = Reading.of(items).unreadable.keys() & set(items.columns)

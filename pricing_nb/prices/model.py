@@ -32,7 +32,7 @@ from .price_lists import items_of
 from ..tables.columns import require_number
 from ..tables.frames import as_frame, with_target
 
-# %% ../../nbs/prices/model.ipynb #c6bdccf3
+# %% ../../nbs/prices/model.ipynb #60ac4fe5
 class PriceModel(BaseEstimator):
     """Learns going prices from priced items. No parameter is needed.
 
@@ -138,7 +138,7 @@ class PriceModel(BaseEstimator):
         """The items `X` with their quotes, rounded as money, and the reason for each.
 
         level: the share of real prices that a range should hold.
-        reasons: how many of the first items get a reason. By default, a few thousand at most.
+        reasons: how many of the first items get a reason. By default, all do.
         margin, daily_cost, days, asking_gap: any of these adds the figures of `most_to_pay`.
         """
         terms = dealer.ResaleTerms(margin, daily_cost, days, asking_gap)

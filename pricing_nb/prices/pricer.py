@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['KnownProducts', 'Pricer', 'fit_pricer', 'notes_on', 'joined']
 
-# %% ../../nbs/prices/pricer.ipynb #8c2c0506
+# %% ../../nbs/prices/pricer.ipynb #3f19554a
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -16,14 +16,15 @@ import pandas as pd
 from ..learning.categories import BLANK, Array
 from ..learning.conformal import Calibration
 from ..learning.dates import date_of
-from ..learning.encoding import Encoder, Table, encode, learn_encoders, take
+from ..learning.effects import effects_in
+from ..learning.encoding import Encoder, Table, encode, learn_encoders, rows_in, take
 from ..learning.ensemble import Blend, HeldOut, fit_blend
 from ..learning.explanation import pick_references
 from ..learning.rows import Rows
 from ..learning.spans import Span
 from ..learning.xngboost import Normal
 
-# %% ../../nbs/prices/pricer.ipynb #f03b8197
+# %% ../../nbs/prices/pricer.ipynb #96836b7a
 @dataclass
 class KnownProducts:
     """The blend for known labels of `column`; `stretch` puts its scale on the main calibration."""
@@ -64,6 +65,21 @@ class Pricer:
             predicted.loc[rows] = known.loc
             predicted.scale[rows] = self.known_products.stretch * known.scale
         return predicted
+
+    def effects(self, table: Table) -> tuple[float, Array]:
+        """A typical centre, and a rows × columns array of parts that lead from it to each row's."""
+        typical = float(self.centre(self.references).mean())
+        parts, others = np.empty((rows_in(table), len(table))), np.arange(rows_in(table))
+        blends = [(self.blend, others)]
+        if products := self.known_products:
+            known = products.rows(table)
+            blends = [(products.blend, known), (self.blend, np.setdiff1d(others, known))]
+        for blend, rows in blends:
+            if len(rows):
+                start, parts[rows] = effects_in(blend, take(table, rows), self.references)
+                if products:  # this column chooses the blend, so it answers for their difference
+                    parts[rows, list(table).index(products.column)] += start - typical
+        return typical, parts
 
     def predict(self, frame: pd.DataFrame) -> Normal:
         return self.distribution(self.encode(frame))

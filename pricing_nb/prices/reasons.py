@@ -14,7 +14,7 @@ import pandas as pd
 
 from ..core.errors import PricingError
 from ..core.results import Result
-from ..learning.explanation import Explanation, Summary, attribute, described
+from ..learning.explanation import Explanation, Summary, described
 from ..learning.neighbours import nearest
 from .fitted_prices import FittedPrices
 from ..tables.frames import beside
@@ -51,28 +51,32 @@ def summary(known: FittedPrices) -> Summary:
         meaning="How far a quote moves when the column is unknown",
     )
 
-# %% ../../nbs/prices/reasons.ipynb #16f99c31
+# %% ../../nbs/prices/reasons.ipynb #d83b11ea
 def explain(known: FittedPrices, X: Any) -> Explanation:
     frame, pricer, money = known.frame(X), known.pricer, known.money
     table = pricer.encode(frame)
-    start, parts = attribute(pricer.centre, table, pricer.references)
+    start, parts = pricer.effects(table)
     logs = pd.DataFrame(parts, frame.index, list(table))[list(frame)]
     typical = float(known.in_money(np.array(start)))
     prices = known.in_money(start + parts.sum(axis=1))
 
-    def sentence(position: int) -> str:
-        effects = logs.iloc[position]
-        largest = effects[effects.abs() >= 0.02].abs().nlargest(3).index
+    # Plain arrays, since a step through pandas costs more than a row's effects do.
+    names, effects = list(frame), logs.to_numpy(float)
+    cells = [column.array for _, column in frame.items()]
+
+    def sentence(row: int) -> str:
+        sizes = np.abs(effects[row])
         causes = [
-            f"{described(name, frame[name].iloc[position])} ({percent(np.expm1(effects[name]))})"
-            for name in largest
+            f"{described(names[at], cells[at][row])} ({percent(np.expm1(effects[row, at]))})"
+            for at in np.argsort(-sizes, kind="stable")[:3]
+            if sizes[at] >= 0.02
         ]
         named = " and ".join(filter(None, [", ".join(causes[:-1]), *causes[-1:]]))
         because = f"mainly for {named}" if causes else "as nothing sets it apart"
-        return f"{money(prices[position])} against a typical {money(typical)}, {because}."
+        return f"{money(prices[row])} against a typical {money(typical)}, {because}."
 
     return Explanation(
-        logs.apply(np.expm1),
+        pd.DataFrame(np.expm1(effects), frame.index, frame.columns),
         typical=typical,
         predicted=pd.Series(prices, frame.index),
         sentences=pd.Series(map(sentence, range(len(frame))), frame.index, dtype=object),

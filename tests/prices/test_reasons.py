@@ -5,6 +5,7 @@ import pytest
 from sklearn.metrics import r2_score
 
 import pricing_nb as pn
+from pricing_nb.learning.explanation import attribute, mixer_of
 from pricing_nb.prices.age import AGE
 from pricing_nb.simulation.used import simulate_used_bikes
 
@@ -14,6 +15,36 @@ def test_effects_multiply_to_the_quote_under_the_users_headers(model, new):
     assert list(why.table.columns) == [name for name in new.columns if name != "sku"]
     np.testing.assert_allclose(why.typical * (1 + why.table).prod(axis=1), model.predict(new[:30]))
     assert why.table["title"].abs().mean() > 5 * why.table["rating"].abs().mean()
+
+
+def test_effects_are_close_to_those_of_every_walk(model, new):
+    pricer = model.fitted_.pricer
+    table = pricer.encode(model.fitted_.frame(new[:40]))
+    walked = attribute(mixer_of(pricer.centre), table, pricer.references)[1]
+    assert (pricer.effects(table)[1] - walked).std() < 0.05 * walked.std()
+
+
+def test_a_size_between_two_known_ones_gets_its_own_effect():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"grams": random.choice([100, 400, 1600], 200), "tea": list("abcd") * 50})
+    model = pn.PriceModel().fit(X, X["grams"] ** 0.5 * np.exp(random.normal(0, 0.02, 200)))
+    packs = pd.DataFrame({"grams": [100, 200, 400], "tea": "a"})
+    why = model.explain(packs)
+    np.testing.assert_allclose(why.predicted, model.predict(packs))
+    np.testing.assert_allclose(np.diff(np.log1p(why.table["grams"])), np.log(2) / 2, atol=0.03)
+
+
+def test_effects_lead_to_the_quotes_of_known_and_new_products(known):
+    sizes = pd.DataFrame({"size": ["S", "M", "L"]})
+    variants = known[:44].drop(columns="sku").merge(sizes, how="cross")
+    model = pn.PriceModel().fit(variants[:120], "price")
+    assert model.fitted_.pricer.known_products
+    np.testing.assert_allclose(model.explain(variants).predicted, model.predict(variants))
+
+
+def test_every_row_of_a_long_file_has_its_reason(model, new):
+    reasons = model.appraise(pd.concat([new] * 35)).table["reason"]
+    assert reasons.tolist() == model.explain(new).sentences.tolist() * 35
 
 
 def test_sizes_inside_titles_are_in_order():
@@ -119,7 +150,7 @@ def test_the_most_to_pay(bikes, dealer):
         dealer.most_to_pay(bikes[:1], 20)
 
 
-def test_a_long_file_has_reasons_for_its_first_rows(model, new):
+def test_reasons_can_be_kept_to_the_first_rows(model, new):
     items = new[:3].assign(listed=["03/04/2024", "04/03/2024", "23/04/2024"])
     whole, some = model.appraise(items), model.appraise(items, reasons=1)
     assert whole.table["reason"].tolist() == model.explain(items).sentences.tolist()

@@ -304,10 +304,15 @@ def test_the_price_report_quotes_in_batches(tmp_path):
     assert main([*map(str, words), "--out", str(tmp_path / "out")]) == 0
 
     quotes = pd.read_parquet(tmp_path / "out" / "quotes")
-    expected = pn.load(model := tmp_path / "out" / "model.pnb").quote(items[100:])
+    expected = pn.load(model := tmp_path / "out" / "model.pnb").appraise(items[100:]).table
+    assert quotes.reason.tolist() == expected.reason.tolist()
     assert np.allclose(quotes.price, expected.price, atol=0.0051)
     assert quotes["price (yours)"].tolist() == items.price[100:].tolist()
 
     again = ["quote", model, new, "--engine", "local", "--out", tmp_path / "again"]
     assert main(list(map(str, again))) == 0
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "again" / "quotes"), quotes)
+
+    assert main([*map(str, again), "--reasons", "0"]) == 0
+    bare = pd.read_parquet(tmp_path / "again" / "quotes")
+    pd.testing.assert_frame_equal(bare, quotes.drop(columns="reason"))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['run_batches', 'report_in_batches']
 
-# %% ../../../nbs/workbook/distributed/batches.ipynb #d4b82fe8
+# %% ../../../nbs/workbook/distributed/batches.ipynb #87c7e32e
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -19,6 +19,7 @@ from ...core.errors import PricingError
 from ...core.money import rounded
 from ...core.results import Result
 from ...core.signatures import arguments_for
+from ...learning.conformal import check_level
 from ...listings.bulk import score_frame
 from ...listings.overview import describe_listings
 from ...listings.scorer import ListingScorer
@@ -33,18 +34,19 @@ from ..folder import folder_of_outputs
 from ..parameters import default_settings, refuse_unused
 from ..quoting import settled_by
 
-# %% ../../../nbs/workbook/distributed/batches.ipynb #5fe6093e
+# %% ../../../nbs/workbook/distributed/batches.ipynb #d56dcc90
 @dataclass(frozen=True)
 class _Answering:
     model: PriceModel | ListingScorer
     parts: Parts
     level: float
+    reasons: bool
 
     def __call__(self, table: Any) -> Any:
         answers = self._answers(self.parts.frame_of(table))
         names = after(pd.DataFrame(columns=table.schema.names), answers[:0]).columns
         added = [
-            pa.array(values, pa.string() if name == "note" else pa.float64())
+            pa.array(values, pa.string() if name in ("note", "reason") else pa.float64())
             for name, values in answers.items()
         ]
         return pa.table([*table.columns, *added], names=list(names))
@@ -53,6 +55,8 @@ class _Answering:
         if isinstance(self.model, ListingScorer):
             return score_frame(self.model, frame, keep=[])
         quotes: pd.DataFrame = self.model.quote(frame, self.level)
+        if self.reasons:
+            quotes["reason"] = self.model.explain(frame).sentences.to_numpy()
         amounts, currency = quotes[["price", "low", "high"]], self.model.fitted_.currency
         return quotes.assign(**amounts.apply(rounded, currency=currency))
 
@@ -64,13 +68,14 @@ def _write(
     level: float,
     engine: str,
     master: str,
+    reasons: bool = True,
 ) -> Result:
     if not isinstance(model, PriceModel | ListingScorer):
         raise PricingError(f"Name a PriceModel or a ListingScorer, not a {type(model).__name__}.")
     name = "quotes" if isinstance(model, PriceModel) else "scores"
     if isinstance(model, PriceModel):  # or each batch would decide what 1.299 or 03/04 means
         model = settled_by(model, parts.first_rows)
-    work = _Answering(model, replace(parts, files=[]), level)
+    work = _Answering(model, replace(parts, files=[]), level, reasons)
     first = work(parts.dataset.head(10))  # a missing column is found before any cluster starts
     with engine_named(engine, master) as chosen:
         chosen.per_batch(parts, work, first.schema, out / name)
@@ -97,6 +102,7 @@ def run_batches(
     engine: str = "local",
     master: str = "",
     level: float = 0.9,
+    reasons: bool = True,
 ) -> Result:
     """Quote or score Parquet files of any length, into the folder `quotes` or `scores` in `out`.
 
@@ -104,12 +110,13 @@ def run_batches(
     source: a Parquet file, a folder of them or a pattern.
     engine, master: "local", or "spark" with a master URL. By default Spark runs on this machine.
     level: the share of real prices that a quote's range should hold.
+    reasons: whether each quote gets its reason, which takes most of the time.
     """
     parts = parts_of(source)
     with folder_of_outputs(Path(out), parts.files) as draft:
-        return _write(model, parts, draft, level, engine, master)
+        return _write(model, parts, draft, level, engine, master, reasons)
 
-# %% ../../../nbs/workbook/distributed/batches.ipynb #6177d87d
+# %% ../../../nbs/workbook/distributed/batches.ipynb #0141e54c
 _NEED_ALL_ROWS: tuple[str, ...] = (
     "fee",
     "margin",
@@ -146,6 +153,7 @@ def report_in_batches(
         raise PricingError("With an engine, set new to the Parquet files to quote or score.")
     parts = parts_of(given["new"])
     settings: dict[str, Any] = default_settings(report) | {**given, "new": ""}
+    check_level(settings["level"])
     with warnings.catch_warnings(action="ignore"):  # the summary has them
         is_price = report == "price"
         model: Any = _price_model(settings) if is_price else _scorer(settings)
