@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ListingOverview', 'describe_listings']
 
-# %% ../../nbs/listings/overview.ipynb #208c1c05
+# %% ../../nbs/listings/overview.ipynb #78969cfe
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,12 +23,12 @@ from ..core.signatures import passes_on
 from ..core.style import figure, money_axis
 from .board import ListingBoard
 from .columns import Listings, listings_of
-from .comparison import telling_numbers
+from .comparison import method_names, telling_numbers
 from .formulas import old_columns
 from .history import listing_table
 from .landscapes import Landscape, correlation_landscape
-from .measures import top_share
-from .selection import Selection
+from .measures import TOP, check_top, top_share
+from .selection import ListingTerms, Selection
 from ..tables.columns import find_column, type_columns
 from ..tables.frames import as_frame
 from ..tables.names import matching, roles_in, without_brackets
@@ -36,7 +36,7 @@ from ..tables.platforms.roles import find_roles
 from ..tables.read import read_table
 from ..tables.reading import Reading, reading_of
 
-# %% ../../nbs/listings/overview.ipynb #02da04e4
+# %% ../../nbs/listings/overview.ipynb #79cd3d76
 @dataclass(repr=False, eq=False, kw_only=True)
 class ListingOverview(Result):
     """`table` has a row for each listing and cut-off, with its later GMV in the column `target`.
@@ -77,6 +77,33 @@ class ListingOverview(Result):
         if self.order_options is None:
             return self.table[self._is_open]
         return listing_table(self.source, "now", **self.order_options)
+
+    @property
+    def formats_(self) -> dict[str, dict[str, Any]]:
+        """For `read_table(..., formats=)`, so that other listings are read like these."""
+        return self.listings.columns.formats
+
+    @takes_any_frame
+    def check(
+        self,
+        X: Any,
+        *,
+        fee: Any = "",
+        margin: Any = "",
+        budget: float | None = None,
+        count: int | None = None,
+        level: float = 0.9,
+        top: float = TOP,
+        methods: str = "quick",
+    ) -> None:
+        """Refuse a wrong setting of a later step, before any time goes into a fit.
+
+        X, fee, margin, budget, count, level, top: as for `ListingScorer.select`.
+        methods: as for `compare_listings`.
+        """
+        ListingTerms(fee, margin, budget, count, level).of(as_frame(X))
+        check_top(top)
+        method_names(methods)
 
     def summary(self, batch: Selection, board: ListingBoard | Skipped | None = None) -> Result:
         """The answer in a few figures and sentences.

@@ -30,7 +30,7 @@ from ..tables.names import matching
 from ..tables.parsing.numbers import amount_of
 from ..tables.reading import name_rows
 
-# %% ../../nbs/listings/selection.ipynb #b14fb611
+# %% ../../nbs/listings/selection.ipynb #8eb96975
 def _number(text: str) -> float:
     """It may be written as in a cell: 0,35 or £12 or 30%."""
     point = None if "," in text else "."
@@ -49,9 +49,10 @@ def _each(X: pd.DataFrame, given: Any, name: str, low: float, high: float, rule:
         raise PricingError(
             f"{name} must be one number, a column's name, or one number a listing."
         ) from error
-    if (wrong := ~((values >= low) & (values <= high) & np.isfinite(values))).any():
+    stated = values if np.ndim(given) else np.array([given], float)  # even with no listings
+    if (wrong := ~((stated >= low) & (stated <= high) & np.isfinite(stated))).any():
         where = f" in {name_rows(X, X.index[wrong], 3)}" if np.ndim(given) else ""
-        found = "blank" if np.isnan(values[wrong][0]) else f"{values[wrong][0]:g}"
+        found = "blank" if np.isnan(stated[wrong][0]) else f"{stated[wrong][0]:g}"
         raise PricingError(f"{name} is {found}{where}, but must be {rule}.")
     return values
 

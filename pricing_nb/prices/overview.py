@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['plot_prices', 'plot_prices_by', 'telling_categories', 'plot_correlations', 'PriceOverview', 'describe_prices']
 
-# %% ../../nbs/prices/overview.ipynb #454a0a0f
+# %% ../../nbs/prices/overview.ipynb #4101cf64
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,11 +20,12 @@ from ..core.signatures import passes_on
 from ..core.style import BLUE, figure, money_axis, short
 from ..learning.categories import keys_of
 from ..learning.column_roles import Cause
+from ..learning.conformal import check_level
 from ..learning.features import PaperFeatures
 from ..learning.roles import names_a_brand
 from ..learning.zoo import BASELINE
 from .appraisal import Appraisal
-from .comparison import OURS, PriceBoard
+from .comparison import OURS, PriceBoard, contestants
 from .items import Items
 from .price_lists import items_of, price_column
 from ..tables.catalogue import shop_of
@@ -140,7 +141,7 @@ def plot_correlations(items: Items, most: int = 11) -> Any:
         axes.tick_params(rotation=0)
     return axes
 
-# %% ../../nbs/prices/overview.ipynb #732954bf
+# %% ../../nbs/prices/overview.ipynb #42474257
 _WHOSE = {
     "own": (
         "The model learned your own prices, so a quote is what fits your list, mistakes included."
@@ -195,6 +196,15 @@ class PriceOverview(Result):
     def quick_rows(self) -> int:
         """How many rows a leaderboard can take and still be quick."""
         return min(5000, max(800, _COMPARED_CELLS // max(self.items.frame.shape[1], 1)))
+
+    def check(self, *, level: float = 0.9, models: str = "quick") -> None:
+        """Refuse a wrong setting of a later step, before any time goes into a fit.
+
+        level: as for `PriceModel.appraise`.
+        models: as for `compare`.
+        """
+        check_level(level)
+        contestants(self.items, models)
 
     def summary(self, quotes: Appraisal, board: PriceBoard | Skipped | None = None) -> Result:
         """The answer in a few figures and sentences.

@@ -83,9 +83,13 @@ def test_a_test_file_and_fees_of_the_new_listings_only(items, report_on, tmp_pat
         ({"budget": 100}, "Set both fee"),
         ({"target": "gvm"}, "nearest is 'gmv'"),
         ({"methods": "Anealing"}, "nearest is 'Annealing'"),
+        ({"fee": "fea", "margin": "0.3"}, "no column 'fea'"),
+        ({"fee": "-1", "margin": "0.3"}, "fee is -1"),
+        ({"level": 90}, "level must be"),
     ],
 )
-def test_bad_settings(items, report_on, settings, message):
+def test_bad_settings_stop_before_the_fit(items, report_on, monkeypatch, settings, message):
+    monkeypatch.delattr(pn.ListingScorer, "fit")
     with pytest.raises(pn.PricingError, match=message):
         report_on(items[:70], **settings)
 

@@ -124,6 +124,16 @@ def test_a_short_list_is_priced_without_a_test(shop, run_cells):
     assert "Priced 2 items" in run.answer.notes[0] and "at least 30" in run.text
 
 
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [({"models": "quick, CatBost"}, "nearest is 'CatBoost'"), ({"level": 90}, "level must be")],
+)
+def test_a_wrong_setting_stops_before_the_fit(run_cells, monkeypatch, setting, message):
+    monkeypatch.delattr(pn.PriceModel, "fit")
+    with pytest.raises(pn.PricingError, match=message):
+        run_cells("price", **setting)
+
+
 def test_the_dealers_report(tmp_path, command):
     dealer = ["--age-from", "registered", "--sold-on", "sold", "--falling", "km", "--margin", 0.15]
     status, _, _ = command(
