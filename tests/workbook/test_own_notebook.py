@@ -89,7 +89,8 @@ def test_a_saved_report_is_changed_and_run_again_beside_an_edited_review(command
     assert everything() == before
 
     (line,) = (each for each in re.findall("<pre>(.*?)</pre>", page) if "review" in each)
-    status, _, errors = command(*shlex.split(unescape(line))[1:], "--quiet")
+    assert "<span>--review</span> <span>" in line  # it wraps only at spaces
+    status, _, errors = command(*shlex.split(unescape(re.sub("</?span>", "", line)))[1:], "--quiet")
     assert status == 0 and "Your changes to report.ipynb are kept" in errors
     assert mine in pn.read_table("out/upload.csv")["Variant Price"].tolist()
     (kept,) = Path("out").glob("report (edited*).ipynb")
