@@ -21,7 +21,22 @@ from .work import IN_GROUPS
 from ..handover import FAILED_GROUPS, Run
 from ..outputs import Outputs
 
-# %% ../../../nbs/workbook/distributed/report.ipynb #faba5c99
+# %% ../../../nbs/workbook/distributed/report.ipynb #756991e6
+_STEPS = {
+    "elasticities": "Each product's elasticity is in this folder:",
+    "prices": "To approve, load the prices in this folder into your shop's system:",
+    "plan": "Set up the promotions in this folder:",
+    "quotes": "Take the prices from this folder, and read any note:",
+    "scores": "Choose listings by their scores in this folder:",
+}
+
+
+def _next_steps(outputs: Outputs, out: Path) -> None:
+    for folder, text in _STEPS.items():
+        if (out / folder).exists():
+            outputs.next_step(text, folder)
+
+
 def run_report(report: str, given: Mapping[str, Any], chain: Chain) -> tuple[Result, Results]:
     """The answer, and the details behind it."""
     outputs = Outputs()
@@ -31,6 +46,11 @@ def run_report(report: str, given: Mapping[str, Any], chain: Chain) -> tuple[Res
             outputs.headline(*run.notes)
             outputs.score("groups", run.table)
             outputs.score(FAILED_GROUPS, run.failed)
+            if run.failed:
+                outputs.next_step("Mend the groups that failed, and run again:", run_with={})
+            _next_steps(outputs, Path(out))
+            if report == "demand":
+                outputs.next_step("To turn this into prices, run:", report="reprice")
             return run, run.details()
         if chain != Chain(chain.engine, chain.master):
             raise PricingError(
@@ -38,5 +58,6 @@ def run_report(report: str, given: Mapping[str, Any], chain: Chain) -> tuple[Res
                 "limits_per_group."
             )
         answers, summary = report_in_batches(report, given, Path(out), chain.engine, chain.master)
+        _next_steps(outputs, Path(out))
     outputs.headline(*answers.notes)
     return replace(answers, title="The first rows"), Results([summary])
