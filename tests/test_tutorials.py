@@ -9,6 +9,8 @@ import pytest
 import pricing_nb as pn
 from pricing_nb.workbook.parameters import cells_of
 
+pytestmark = pytest.mark.usefixtures("shared_fits")
+
 TUTORIALS = Path(__file__).parents[1] / "nbs" / "tutorials"
 
 
@@ -25,10 +27,12 @@ def follow(tutorial, **loaded):
 
 @pytest.fixture(params=["orange_juice", "invoice_lines"])
 def sales(request, data_dir):
-    """A weekly table of two stores, or a wholesaler's order lines of six products."""
+    """A weekly table of four brands in two stores, or a wholesaler's lines of six products."""
     rows = pd.read_parquet(data_dir / "sales" / f"{request.param}.parquet")
-    by, most = ("store", 2) if request.param == "orange_juice" else ("StockCode", 6)
-    return pn.read_sales(rows[rows[by].isin(rows[by].value_counts().index[:most])])
+    kept = {"store": 2, "product": 4} if request.param == "orange_juice" else {"StockCode": 6}
+    for by, most in kept.items():
+        rows = rows[rows[by].isin(rows[by].value_counts().index[:most])]
+    return pn.read_sales(rows)
 
 
 def test_reprice_a_shop(sales):
@@ -42,6 +46,7 @@ def test_learn_demand(sales):
     assert names["backtest"] and first.promoted > first.usual
 
 
+@pytest.mark.usefixtures("short_search")
 def test_plan_a_quarter(sales):
     names = follow("plan_a_quarter", sales=sales)
     assert names["agreed"] in set(names["limited"].table["product"])
@@ -76,5 +81,6 @@ def test_choose_listings(data_dir):
 def test_reproduce_table_10(data_dir, monkeypatch):
     compare = pn.compare
     monkeypatch.setattr(pn, "compare", lambda *given, **named: compare(*given, folds=2, **named))
+    monkeypatch.setattr("pricing_nb.learning.benchmarks._ROUNDS", 10)
     items = pn.read_items(data_dir / "ecommerce/Train.csv")[:50]
     assert len(follow("reproduce_table_10", items=items, target="Selling_Price")["gaps"]) == 7

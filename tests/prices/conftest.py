@@ -20,5 +20,6 @@ def new(shop):
 
 
 @pytest.fixture(scope="session")
-def model(shop):
-    return pn.PriceModel().fit(shop[:600].drop(columns="price"), shop["price"][:600])
+def model(shop, fitting_once):
+    with fitting_once():
+        return pn.PriceModel().fit(shop[:600].drop(columns="price"), shop["price"][:600])

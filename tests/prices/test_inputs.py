@@ -8,6 +8,7 @@ import pricing_nb as pn
 
 
 def test_unusable_prices_are_counted(known):
+    known = known[:50]
     prices = known["price"].astype(object)
     prices[:6] = [0, 0, -5, None, "on request", np.inf]
     with pytest.warns(UserWarning) as warned:
@@ -121,6 +122,7 @@ def test_any_index_and_no_rows(model, new):
     assert model.comparables(new[:0]).table.empty
 
 
+@pytest.mark.usefixtures("shared_fits")
 def test_the_price_column_left_in_x_is_not_learned_from(model, known, new):
     assert pn.PriceModel().fit(known, known["price"]).quote(new).equals(model.quote(new))
 

@@ -78,6 +78,7 @@ def test_the_audit_puts_the_largest_mistakes_first(known):
 
 
 def test_users_text_stays_text(known):
+    known = known[:50]
     known["brand"] = known["brand"].replace(known["brand"].mode()[0], "<script>$\\x$</script>")
     model = pn.PriceModel().fit(known, "price")
     item = known[known["brand"].str.startswith("<")].head(1)
@@ -92,7 +93,8 @@ def test_spare_time_buys_tuned_members(known, monkeypatch):
 
     search = boosters.search
     monkeypatch.setattr(boosters, "search", lambda loss, space, **_: search(loss, space, trials=1))
-    members = pn.PriceModel(time_budget=3600).fit(known[:150], "price").summary().members
+    items = known[:150][["kind", "rating", "price"]]
+    members = pn.PriceModel(time_budget=3600).fit(items, "price").summary().members
     assert {"X-NGBoost, tuned", "LightGBM, tuned", "CatBoost, tuned"} < set(members["member"])
 
 

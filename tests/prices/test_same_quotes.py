@@ -16,7 +16,6 @@ AMOUNTS = ["price", "low", "high"]
 @pytest.mark.parametrize(
     "change",
     [
-        lambda items: items,
         lambda items: items.sort_values("price"),
         lambda items: items[items.columns[::-1]],
         lambda items: items.sort_values("price").assign(position=range(len(items))),
@@ -30,7 +29,6 @@ AMOUNTS = ["price", "low", "high"]
         lambda items: pd.read_csv(io.StringIO(items.to_csv(date_format="%d/%m/%Y"))),
     ],
     ids=[
-        "twice",
         "sorted",
         "columns",
         "row number",
@@ -42,11 +40,13 @@ AMOUNTS = ["price", "low", "high"]
         "csv",
     ],
 )
+@pytest.mark.usefixtures("shared_fits")
 def test_the_same_list_gives_the_same_model(model, known, new, change):
     assert_frame_equal(clone(model).fit(change(known), "price").quote(new), model.quote(new))
 
 
 @pytest.mark.parametrize("factor", [100, 1 / 1000])
+@pytest.mark.usefixtures("shared_fits")
 def test_the_unit_of_money_does_not_matter(model, known, new, factor):
     other = pn.PriceModel().fit(known.assign(price=known["price"] * factor), "price")
     np.testing.assert_allclose(other.quote(new)[AMOUNTS] / factor, model.quote(new)[AMOUNTS])
@@ -93,6 +93,7 @@ def test_a_quote_does_not_depend_on_the_rows_beside_it(model, new):
     np.testing.assert_allclose(model.predict(new), together["price"])
 
 
+@pytest.mark.usefixtures("shared_fits")
 def test_odd_headers(model, known, new):
     headers = {"price": "Price [EUR], net", "title": 'title <"b">', "rating": "rating {x}: 1,2"}
     other = pn.PriceModel().fit(known.rename(columns=headers), "price [eur], net")
@@ -112,9 +113,9 @@ def test_new_rows_use_the_training_formats(known):
     assert "number (g)" in set(model.summary().table["role"])
 
 
-def test_the_input_is_left_as_it_was(known, new):
+def test_a_second_fit_is_the_same_and_leaves_its_input_as_it_was(model, known, new):
     before = known.copy(), new.copy()
-    pn.PriceModel().fit(known, "price").quote(new)
+    assert_frame_equal(clone(model).fit(known, "price").quote(new), model.quote(new))
     assert_frame_equal(known, before[0])
     assert_frame_equal(new, before[1])
     assert known.attrs == new.attrs == {}

@@ -4,6 +4,11 @@ from pricing_nb.simulation.catalogue import simulate_catalogue
 from pricing_nb.workbook.cli import main
 
 
+@pytest.fixture(autouse=True)
+def _shared_fits(shared_fits):
+    """Reports run on the same few shops again and again."""
+
+
 @pytest.fixture
 def shop(tmp_path, monkeypatch):
     """A small price list, saved as shop.csv in the current folder."""

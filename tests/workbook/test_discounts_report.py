@@ -7,17 +7,13 @@ import pandas as pd
 import pytest
 
 import pricing_nb as pn
-from pricing_nb.decisions.promotions import discount_plan, plan_discounts
-from pricing_nb.decisions.promotions.optimise import search
 
 SALES = pn.simulate_shop(products=8, categories=2, stores=2, seed=5).after(weeks=2).sales
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
+def folder(tmp_path, monkeypatch, short_search):
     monkeypatch.chdir(tmp_path)
-    for module in (plan_discounts, discount_plan):  # a short search will do
-        monkeypatch.setattr(module, "search", lambda *given, moves=0: search(*given, moves=5))
 
 
 def test_a_run_leaves_the_plan_and_the_orders(command):

@@ -1,6 +1,7 @@
 """Grouped and batched runs on the local engine. test_spark.py holds Spark to the same results."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ def sales(shop):
 
 
 @pytest.fixture
-def run(tmp_path):
+def run(tmp_path, short_search):
     def run(report, sales, **settings):
         sales.to_parquet(tmp_path / "sales.parquet")
         return pn.run_groups(report, tmp_path / "sales.parquet", tmp_path / "out", **settings)
@@ -271,6 +272,8 @@ def test_the_command_writes_a_report_and_says_that_a_group_failed(sales, tmp_pat
     assert "2 of 3 groups" in capsys.readouterr().out
     page = (out / "report.html").read_text("utf-8")
     assert "&lt;b&gt;Tea" in page and "<b>Tea" not in page
+    steps = re.sub("</?span>", "", re.search("(?s)<aside>.*</aside>", page)[0])
+    assert 'href="prices"' in steps and re.search("<pre>pricing-nb reprice .*--engine local", steps)
     assert list(json.loads((out / "run.json").read_bytes())["scores"]["failed groups"]) == [
         "<b>Tea</b>"
     ]
@@ -303,6 +306,9 @@ def test_the_price_report_quotes_in_batches(tmp_path):
     ]
     assert main([*map(str, words), "--out", str(tmp_path / "out")]) == 0
 
+    assert re.search(
+        '(?s)<aside>.*href="quotes".*</aside>', (tmp_path / "out/report.html").read_text("utf-8")
+    )
     quotes = pd.read_parquet(tmp_path / "out" / "quotes")
     expected = pn.load(model := tmp_path / "out" / "model.pnb").appraise(items[100:]).table
     assert quotes.reason.tolist() == expected.reason.tolist()
