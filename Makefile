@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
-INSTALL := -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := pip install --quiet --constraint constraints.txt --editable
 
 .PHONY: demo lab test setup lint types sync notebooks pytest export bench
 
@@ -52,7 +52,12 @@ bench: .venv/.bench
 	$(PYTHON) -m venv .venv
 
 .venv/.base: pyproject.toml constraints.txt | .venv/pyvenv.cfg
-	$(BIN)/python $(INSTALL) . && touch $@
+	$(BIN)/python -m $(INSTALL) . && touch $@
 
-.venv/.dev .venv/.lab .venv/.bench: .venv/.%: pyproject.toml constraints.txt | .venv/pyvenv.cfg
-	$(BIN)/python $(INSTALL) ".[$*]" && touch $@ .venv/.base
+# uv fetches and unpacks in parallel, and the test of a fresh installation reuses its cache.
+.venv/.dev: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
+	$(BIN)/python -m uv $(INSTALL) ".[dev]" && touch $@ .venv/.base
+
+.venv/.lab .venv/.bench: .venv/.%: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(BIN)/python -m $(INSTALL) ".[$*]" && touch $@ .venv/.base

@@ -26,13 +26,12 @@ def test_the_wheel_starts_and_runs_a_workbook(tmp_path):
         assert done.returncode == 0, done.stderr
         return done
 
-    run(sys.executable, "-m", "venv", programs.parent)
-    run(programs / "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, source)
+    uv = sys.executable, "-m", "uv"
+    run(sys.executable, "-m", "venv", "--without-pip", programs.parent)
+    run(*uv, "build", "--python", programs.parent, "--wheel", "--out-dir", tmp_path, source)
     shutil.rmtree(source)
     (wheel,) = tmp_path.glob("*.whl")
-    run(
-        programs / "pip", "install", "--no-compile", "--constraint", ROOT / "constraints.txt", wheel
-    )
+    run(*uv, "pip", "install", "--python", programs.parent, "-c", ROOT / "constraints.txt", wheel)
 
     run(programs / "pricing-nb", "init")
     with (shop / "settings.ini").open("a") as settings:
