@@ -79,8 +79,6 @@ def test_choose_listings(data_dir):
 
 
 def test_reproduce_table_10(data_dir, monkeypatch):
-    compare = pn.compare
-    monkeypatch.setattr(pn, "compare", lambda *given, **named: compare(*given, folds=2, **named))
     monkeypatch.setattr("pricing_nb.learning.benchmarks._ROUNDS", 10)
     items = pn.read_items(data_dir / "ecommerce/Train.csv")[:50]
     assert len(follow("reproduce_table_10", items=items, target="Selling_Price")["gaps"]) == 7
