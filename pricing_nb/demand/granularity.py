@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LevelComparison', 'compare_levels']
 
-# %% ../../nbs/demand/granularity.ipynb #357aef4a
+# %% ../../nbs/demand/granularity.ipynb #99a1dbef
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -32,11 +32,11 @@ from pricing_nb.demand.origins import (
 from ..tables.platforms.roles import Columns
 from ..tables.read import read_table
 from ..tables.sales import read_sales
-from ..tables.sales.cells import is_given, typed_table
+from ..tables.sales.cells import is_given
 from ..tables.sales.weeks import monday_of, week_of
 from ..tables.sources import Source
 
-# %% ../../nbs/demand/granularity.ipynb #b8291682
+# %% ../../nbs/demand/granularity.ipynb #37acc314
 def _as_weeks(daily: BacktestRun, keys: list[str]) -> BacktestRun:
     """Medians do not add up, so a week's is found from the sum of the means."""
     rows = daily.forecasts.assign(date=monday_of(week_of(daily.forecasts.date)))
@@ -91,7 +91,7 @@ def compare_levels(
     """
     reading = {name: each for name, each in reading.items() if is_given(each)}
     for_file = arguments_for(read_table, reading)
-    frame = typed_table(source, for_file)
+    frame = read_table(source, **for_file)
     # The further tables have their numbers and dates written as the source has.
     reading = {
         k: v for k, v in reading.items() if k not in for_file or k in ("decimal", "dayfirst")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['listing_table']
 
-# %% ../../nbs/listings/history.ipynb #19e8e8d2
+# %% ../../nbs/listings/history.ipynb #7b9b3a64
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -27,7 +27,6 @@ from ..tables.platforms.roles import Columns, find_roles, require_roles
 from ..tables.platforms.statuses import Statuses
 from ..tables.read import read_table
 from ..tables.reading import Reading, source_of
-from ..tables.sales.cells import typed_table
 from ..tables.sales.ledger import sold_lines
 from ..tables.sales.lines import typed_lines
 from ..tables.sales.products import charges
@@ -250,7 +249,7 @@ def _cutoffs(
         }
     )
 
-# %% ../../nbs/listings/history.ipynb #9e5386fa
+# %% ../../nbs/listings/history.ipynb #ac184197
 @passes_on(read_table)
 @takes_any_frame
 def listing_table(
@@ -291,7 +290,7 @@ def listing_table(
             raise PricingError(
                 f"{name} must be a whole number from {least} to 3,650, not {value!r}."
             )
-    frame = typed_table(source, options)
+    frame = read_table(source, **options)
     require_roles(frame, roles := find_roles(frame, columns or None))
     lines = typed_lines(frame, roles, statuses=statuses or None).dropna(subset=["date", "product"])
     lines = lines.astype(

@@ -48,7 +48,7 @@ from .parsing.numbers import amount_of, currency_in, parse_numbers, same_currenc
 from .platforms.descriptions import decimal_marks_of
 from .reading import MOST_CELLS_KEPT, Reading, source_of
 
-# %% ../../nbs/tables/columns.ipynb #3de17026
+# %% ../../nbs/tables/columns.ipynb #619d4149
 _KINDS = {"i": "number", "u": "number", "f": "number", "b": "boolean", "M": "date"}
 _CURRENCY_HEADER = re.compile(r".*currency(code)?|w(ä|a|ae)hrung|devise|moneda|divisa|valuta")
 
@@ -98,12 +98,10 @@ def type_columns(
     forms.update(zip([column.name for column in pending], looks, strict=True))
     others = _of_the_file(frame, forms, currencies) if pending else {}
     for column in pending:
-        forms[column.name] = _named(
-            column.name, settled(column, forms[column.name], chosen, others)
-        )
-    for column, cells in zip(
-        pending, _each(lambda c: _converted(c, forms[c.name]), pending), strict=True
-    ):
+        form = settled(column, forms[column.name], chosen, others)
+        forms[column.name] = _named(column.name, form)
+    converted = _each(lambda c: _converted(c, forms[c.name]), pending)
+    for column, cells in zip(pending, converted, strict=True):
         typed[column.name] = pd.Series(cells, typed.index, copy=False)
         _note_unreadable(reading, column, forms[column.name], typed[column.name])
     reading.formats = {str(label): form for label, form in forms.items()}
@@ -175,11 +173,8 @@ def _named(label: Hashable, form: Format) -> Format:
 def _same_measure(label: Hashable, given: Format, earlier: Format) -> Format:
     """Stop if a column that is typed already was written in another currency or unit."""
     for key in ("currency", "unit"):
-        if (
-            key in given
-            and key in earlier
-            and same_currency(given[key]) != same_currency(earlier[key])
-        ):
+        is_in_both = key in given and key in earlier
+        if is_in_both and same_currency(given[key]) != same_currency(earlier[key]):
             raise PricingError(
                 f"'{label}' is in {earlier[key]} here, but {given[key]} is expected. "
                 "Convert it first."

@@ -89,13 +89,12 @@ def conformed(
     typed.columns = pd.Index(names)
     return typed.reindex(columns=list(wanted)) if lacking else typed
 
-# %% ../../nbs/tables/frames.ipynb #167c898a
+# %% ../../nbs/tables/frames.ipynb #5716a297
 def beside(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
     """Our columns and then the user's. A header that both have gets a mark in theirs."""
     theirs = theirs.rename(columns=lambda name: f"{name} (yours)" if name in ours else name)
-    return pd.concat([ours.reset_index(drop=True), theirs.reset_index(drop=True)], axis=1).set_axis(
-        ours.index
-    )
+    both = pd.concat([ours.reset_index(drop=True), theirs.reset_index(drop=True)], axis=1)
+    return both.set_axis(ours.index)
 
 
 def after(theirs: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:

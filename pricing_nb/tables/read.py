@@ -37,7 +37,7 @@ from pricing_nb.tables.sources import (
     shown_source,
 )
 
-# %% ../../nbs/tables/read.ipynb #91347c73
+# %% ../../nbs/tables/read.ipynb #95639c2b
 @takes_any_frame
 def read_table(
     source: Source | pd.DataFrame,
@@ -67,9 +67,6 @@ def read_table(
     formats: for single columns, as in "Price: decimal comma; Code: text", or from `formats_of`.
     table, or query with params ("since=2024-01-01"): what to read from a database.
     """
-    if isinstance(source, pd.DataFrame):
-        frame = source if source.index.is_unique else source.reset_index(drop=True)
-        return type_columns(frame, formats=formats, decimal=decimal, dayfirst=dayfirst)
     cells = read_cells(
         source,
         sheet=sheet,
@@ -103,7 +100,7 @@ def read_with_codes(
 
 
 def read_cells(
-    source: Source,
+    source: Source | pd.DataFrame,
     *,
     sheet: str | int | None = None,
     header: str | int | None = None,
@@ -118,6 +115,8 @@ def read_cells(
 
     apostrophes: keep those that stop a spreadsheet from running text as a formula.
     """
+    if isinstance(source, pd.DataFrame):
+        return source if source.index.is_unique else source.reset_index(drop=True)
     if str(source).startswith(SIMULATED):
         from pricing_nb.simulation.named import simulated
 
@@ -185,19 +184,16 @@ def _page(
     page.notes[:0] = notes
     return page
 
-# %% ../../nbs/tables/read.ipynb #e45c2aca
+# %% ../../nbs/tables/read.ipynb #e96d5dce
 def _frame(name: str, pages: dict[str, RawTable]) -> pd.DataFrame:
     reading = Reading(source=name)
     parts: dict[Any, dict[str, Any]] = {}
     for file, page in pages.items():
         known = [label for label in parts if label not in page.columns]
         for label, column in page.columns.items():
-            same = (
-                []
-                if label in parts
-                else [k for k in matching(known, label) if file not in parts[k]]
-            )
-            parts.setdefault(same[0] if same else label, {})[file] = column
+            alike = [] if label in parts else matching(known, label)
+            same = next((each for each in alike if file not in parts[each]), label)
+            parts.setdefault(same, {})[file] = column
         reading.notes += [f"{file}: {note}" if len(pages) > 1 else note for note in page.notes]
     lengths = {file: len(page.rows) for file, page in pages.items()}
     if not sum(lengths.values()) or not parts:

@@ -5,18 +5,18 @@
 # %% auto #0
 __all__ = ['read_source', 'DATA_VARIABLE']
 
-# %% ../../nbs/workbook/datasets.ipynb #755d2cf7
+# %% ../../nbs/workbook/datasets.ipynb #b3614da4
 from typing import Any
 
 import pandas as pd
 
 from ..tables.datasets import DATA_VARIABLE  # noqa: F401
-from ..tables.sales.cells import typed_table
+from ..tables.read import read_table
 
 # The tutorials name these in this module.
 _all_ = ["DATA_VARIABLE"]
 
-# %% ../../nbs/workbook/datasets.ipynb #291bdb8b
+# %% ../../nbs/workbook/datasets.ipynb #f2bc3c8a
 def read_source(source: str | pd.DataFrame, **options: Any) -> pd.DataFrame:
     """Options are those of `read_table`."""
-    return typed_table(source, options)
+    return read_table(source, **options)

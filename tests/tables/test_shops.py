@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import pricing_nb as pn
-from pricing_nb.tables.catalogue import as_catalogue, shop_of
+from pricing_nb.tables.catalogue import all_variants, shop_of
 from pricing_nb.tables.reading import name_rows
 from pricing_nb.tables.sales import charges_of, stock_warnings
 
@@ -13,7 +13,7 @@ def test_newer_shopify_headers(read):
         "Title,URL handle,Vendor,SKU,Option1 value,Price,Compare-at price,Price / Canada\n"
         "Mug,mug,Kiln,'007,S,8.00,9.00,11.00\n,mug,,,L,9.00,,\n,mug,,,,,,\nJug,jug,,,S,20.00,,\n"
     )
-    catalogue = as_catalogue(export)
+    catalogue = pn.read_catalogue(export)
     assert catalogue.Vendor.fillna("").tolist() == ["Kiln", "Kiln", ""]
     assert catalogue.SKU.dropna().tolist() == ["007"] and name_rows(catalogue, [3]) == "row 5"
     assert shop_of(catalogue).giveaways == ["Compare-at price", "Price / Canada"]
@@ -26,10 +26,10 @@ def test_woocommerce_variations_find_their_product(read):
         '2,variation,,Tee S,9,,tee\n3,"variation, virtual",,Tee L,10,,id:1\n4,simple,,Cap,5,,\n'
         "5,variation,,Tee XL,,,tee\n"
     )
-    catalogue = as_catalogue(export)
+    catalogue = pn.read_catalogue(export)
     assert catalogue[shop_of(export).group].tolist() == ["tee", "tee", "id:4"]
     assert catalogue.Categories.fillna("").tolist() == ["Tops", "Tops", ""]
-    assert as_catalogue(export, priced=False).Name.tolist() == ["Tee XL"]
+    assert all_variants(export).drop(catalogue.index).Name.tolist() == ["Tee XL"]
 
 
 def order_lines(weeks=12, **columns):

@@ -24,10 +24,9 @@ def served(tmp_path, monkeypatch):
     (file := tmp_path / "list.csv").write_bytes(CONTENT)
     server = HTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path))
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    entry = hashlib.sha256(CONTENT).hexdigest(), f"http://127.0.0.1:{server.server_port}/list.csv"
-    monkeypatch.setattr(
-        datasets, "PUBLIC_SETS", [datasets.Public("a test", {"shop/list.csv": entry})]
-    )
+    public = datasets.Public("a test", ["shop/list.csv"], f"http://127.0.0.1:{server.server_port}")
+    monkeypatch.setattr(datasets, "PUBLIC_SETS", [public])
+    monkeypatch.setitem(datasets.CHECKSUMS, "shop/list.csv", hashlib.sha256(CONTENT).hexdigest())
     monkeypatch.setattr(pooch, "os_cache", lambda name: tmp_path / "cache")
     monkeypatch.delenv("PRICING_NB_DATA", raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -65,6 +64,6 @@ def test_a_local_copy_saves_the_download(served, tmp_path, monkeypatch):
 
 def test_the_checksums_are_those_of_the_public_files(data_dir):
     for public in datasets.PUBLIC_SETS:
-        for name, (checksum, address) in public.files.items():
+        for name in public.files:
             found = hashlib.sha256((data_dir / name).read_bytes()).hexdigest()
-            assert checksum == (found if address else "")
+            assert datasets.CHECKSUMS.get(name) == (found if public.folder else None)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['GOALS', 'reprice']
 
-# %% ../../../nbs/decisions/repricing/reprice.ipynb #d618ef18
+# %% ../../../nbs/decisions/repricing/reprice.ipynb #4b7a8327
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -37,14 +37,15 @@ from ..rules import Rules
 from ..vat import require_vat
 from ...demand.model import DemandModel
 from ...demand.protocol import Demand, for_decisions
+from ...tables.read import read_table
 from ...tables.sales import Table
-from ...tables.sales.cells import is_given, typed_table
+from ...tables.sales.cells import is_given
 from ...tables.sources import Source
 from ...tables.uploads import Export
 
 GOALS = ("profit", "revenue", "units")
 
-# %% ../../../nbs/decisions/repricing/reprice.ipynb #0cac1a6c
+# %% ../../../nbs/decisions/repricing/reprice.ipynb #8b03fdd1
 @takes_any_frame
 def reprice(
     demand: Demand,
@@ -88,7 +89,7 @@ def reprice(
         raise PricingError("min_profit must be an amount, and goes with the goal revenue or units.")
     if not 0.5 <= confidence <= 0.99:
         raise PricingError(f"confidence is {confidence}, but must be from 0.5 to 0.99.")
-    future, draws = typed_table(drivers, {}) if is_given(drivers) else None, explore and not trial
+    future, draws = read_table(drivers) if is_given(drivers) else None, explore and not trial
 
     def proposal_by(model: Any) -> Proposal:
         where = (list_prices, currency, export, join, log, trial)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['RepricingProblem', 'repricing_problem']
 
-# %% ../../../nbs/decisions/repricing/problem.ipynb #8e083c11
+# %% ../../../nbs/decisions/repricing/problem.ipynb #a411f3e2
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,8 +26,9 @@ from ..trials.trial import on_trial
 from ...demand.model import DemandModel
 from ...tables.parsing.cells import TEXT
 from ...tables.past_runs import LoggedShelves, Past
+from ...tables.read import read_table
 from ...tables.sales import Table
-from ...tables.sales.cells import is_given, typed_table
+from ...tables.sales.cells import is_given
 from ...tables.sales.joins import sheets_by_product
 from ...tables.sales.weeks import period_days
 from ...tables.uploads import Export, as_export
@@ -35,7 +36,7 @@ from ...tables.variants import by_product, variants_of
 
 _LABELS = ["product", "store", "name", "parent", "category"]
 
-# %% ../../../nbs/decisions/repricing/problem.ipynb #aaae18e2
+# %% ../../../nbs/decisions/repricing/problem.ipynb #aa035b7a
 @dataclass(frozen=True)
 class RepricingProblem:
     """What is being priced, and how."""
@@ -94,7 +95,7 @@ def repricing_problem(
         locked = sorted(set(running) & set(labels["product"]))
         rules = rules.updated(Rules(locked=locked))
     if is_given(export):
-        export = export if isinstance(export, Export) else as_export(typed_table(export, {}))
+        export = export if isinstance(export, Export) else as_export(read_table(export))
         every = variants_of(export, labels["product"])
         variants = by_product(every)
         tables.append(export.variants.set_axis(every["product"].rename(None)))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Verdict', 'Scorecard', 'scorecard']
 
-# %% ../../../nbs/decisions/repricing/scorecard.ipynb #e4ec0cac
+# %% ../../../nbs/decisions/repricing/scorecard.ipynb #8c445e34
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
@@ -25,8 +25,9 @@ from .standing import ENOUGH_UNITS, WAIT_WEEKS, rows_of
 from ...demand.model import DemandModel
 from ...tables.log import read_log, read_runs
 from ...tables.past_runs import LoggedShelves, Past, renamed
+from ...tables.read import read_table
 from ...tables.sales import Table, read_sales
-from ...tables.sales.cells import is_given, typed_table
+from ...tables.sales.cells import is_given
 from ...tables.sales.series import keys_of
 from ...tables.sales.settle import is_settled
 from ...tables.uploads import as_export
@@ -84,7 +85,7 @@ def _charged(problem: RepricingProblem, logged: pd.DataFrame) -> Margins:
 
 _AMOUNTS = ["current_price", "cost", "units", "revenue", "profit"]
 
-# %% ../../../nbs/decisions/repricing/scorecard.ipynb #e24b78b6
+# %% ../../../nbs/decisions/repricing/scorecard.ipynb #eb15b375
 class Verdict(StrEnum):
     NOT_LIVE = "not imported"
     TOO_EARLY = "too early to tell"
@@ -185,7 +186,7 @@ def scorecard(
     problem = repricing_problem(demand, None, currency=currency)
     history = demand.history_.reindex(columns=[*keys_of(demand.history_), *_HISTORY])
     sold = history["product"].drop_duplicates()
-    today = None if export is None else variants_of(as_export(typed_table(export, {})), sold)
+    today = None if export is None else variants_of(as_export(read_table(export)), sold)
     logged = LoggedShelves.of(log, sold, today)
     past, names = Past.of(logged, demand.history_, pd.Timestamp.max), logged.names
     changes = past.changes[past.changes.day < problem.response.outlook.dates[1]]

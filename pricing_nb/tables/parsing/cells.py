@@ -22,7 +22,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
-# %% ../../../nbs/tables/parsing/cells.ipynb #5b75dfe6
+# %% ../../../nbs/tables/parsing/cells.ipynb #a3d60063
 type Texts = Any  # an Arrow array of strings; pyarrow ships no types
 type Format = dict[str, Any]
 
@@ -127,13 +127,10 @@ def text_column(texts: Texts) -> Any:
 def without_point_zero(codes: Texts) -> Texts:
     """Programs that hold codes as floats write every one of them with `.0`."""
     first = next((code for code in codes[:100].to_pylist() if code), None)
-    if (first and not first.endswith(".0")) or not _all_match(codes, r"^(\d+\.0)?$"):
+    if first and not first.endswith(".0"):
         return codes
-    return pc.replace_substring_regex(codes, r"\.0$", "")
-
-
-def _all_match(texts: Texts, pattern: str) -> bool:
-    return bool(pc.all(pc.match_substring_regex(texts, pattern)).as_py())
+    are_floats = pc.all(pc.match_substring_regex(codes, r"^(\d+\.0)?$")).as_py()
+    return pc.replace_substring_regex(codes, r"\.0$", "") if are_floats else codes
 
 
 def holds(texts: Texts, pattern: str) -> bool:

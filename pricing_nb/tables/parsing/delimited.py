@@ -20,7 +20,6 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ...core.errors import PricingError
-from .cells import Texts, chunks_of
 from .layout import Grid
 from .limits import MOST, check_shape
 from .numbers import amount_of
@@ -124,17 +123,15 @@ def as_utf8(name: str, data: bytes, encoding: str | None) -> tuple[bytes, list[s
     note = f"The text was read as {found}. If letters look wrong, set encoding."
     return data.removeprefix(codecs.BOM_UTF8), [] if encoding or is_utf8 else [note]
 
-# %% ../../../nbs/tables/parsing/delimited.ipynb #ed9b9997
+# %% ../../../nbs/tables/parsing/delimited.ipynb #951ef79b
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
 _NO_SEPARATOR = "\x1f"
 
 
 def _separator(data: bytes, stated: str | None) -> str:
     if stated:
-        if (
-            len((separator := _SEPARATORS.get(stated, stated)).encode()) != 1
-            or separator in '"\r\n'
-        ):
+        separator = _SEPARATORS.get(stated, stated)
+        if len(separator.encode()) != 1 or separator in '"\r\n':
             raise PricingError(
                 f"separator is '{stated}', but must be comma, semicolon, tab, pipe or one sign."
             )
@@ -160,7 +157,7 @@ def _separator(data: bytes, stated: str | None) -> str:
     stray = found not in title and sum(found in line for line in lines) * 3 < len(lines)
     return _NO_SEPARATOR if stray else found
 
-# %% ../../../nbs/tables/parsing/delimited.ipynb #7f869ce4
+# %% ../../../nbs/tables/parsing/delimited.ipynb #0b634eb0
 _TOP, _BATCH = 200, 20_000
 _TIDY_CELL = r'( *=?"([^"\t]|"")*" *|[^"\t]*)'
 
@@ -302,15 +299,9 @@ def _quoting(rows: memoryview, separator: str) -> tuple[bool, bool]:
 
 def _stacked(parts: list[Grid]) -> Grid:
     """One grid from several, the narrower ones filled with blanks."""
-    columns = []
-    for place in range(max((len(part.columns) for part in parts), default=0)):
-        chunks: list[Texts] = []
-        for part in parts:
-            column = (
-                part.columns[place]
-                if place < len(part.columns)
-                else pa.nulls(len(part.widths), pa.large_string())
-            )
-            chunks += chunks_of(column)
-        columns.append(pa.chunked_array(chunks))
-    return Grid(columns, np.concatenate([part.widths for part in parts] or [np.zeros(0, int)]))
+    tables = [
+        pa.table([part.widths, *part.columns], names=[*map(str, range(len(part.columns) + 1))])
+        for part in parts or [Grid.of([])]
+    ]
+    widths, *columns = pa.concat_tables(tables, promote_options="default").columns
+    return Grid(columns, widths.to_numpy())

@@ -6,9 +6,9 @@
 __all__ = ['Formats', 'stated_formats', 'decimal_option', 'order_option', 'Column', 'truth_of', 'first_look', 'completed',
            'settled', 'week_or_month', 'agreed', 'needs_other_cells']
 
-# %% ../../../nbs/tables/parsing/formats.ipynb #8a432018
+# %% ../../../nbs/tables/parsing/formats.ipynb #93c23606
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 from unicodedata import normalize
 
@@ -27,7 +27,7 @@ from pricing_nb.tables.parsing.cells import (
     is_stand_in,
     shapes_of,
 )
-from .dates import parse_dates, possible_orders, spelling_of
+from .dates import is_swappable, parse_dates, possible_orders, spelling_of
 from pricing_nb.tables.parsing.numbers import (
     amount_mark,
     amount_of,
@@ -92,24 +92,16 @@ def order_option(dayfirst: bool | str | None) -> str | None:
         raise PricingError(f"dayfirst is '{dayfirst}', but must be true or false.")
     return orders[str(dayfirst).lower()]
 
-# %% ../../../nbs/tables/parsing/formats.ipynb #98bc4b97
-@dataclass
+# %% ../../../nbs/tables/parsing/formats.ipynb #846314d0
 class Column:
     """A column of text on its way to a type."""
 
-    name: Hashable
-    texts: Texts
-    hint: str = field(init=False)
-    _shapes: Shapes | None = None
+    def __init__(self, name: Hashable, texts: Texts) -> None:
+        self.name, self.texts, self.hint = name, texts, hint_of(name)
 
-    def __post_init__(self) -> None:
-        self.hint = hint_of(self.name)
-
-    @property
+    @cached_property
     def shapes(self) -> Shapes:
-        # Not a cached_property: before Python 3.12 that makes threads wait for each other.
-        self._shapes = self._shapes or shapes_of(self.texts)
-        return self._shapes
+        return shapes_of(self.texts)
 
     def count(self, test: Callable[[str], object]) -> int:
         pairs = zip(self.shapes.examples, self.shapes.counts.tolist(), strict=True)
@@ -124,9 +116,8 @@ class Column:
 
 
 def truth_of(text: str) -> bool | None:
-    return {"true": True, "false": False, "wahr": True, "falsch": False}.get(
-        text.strip(SPACES).lower()
-    )
+    word = text.strip(SPACES).lower()
+    return {"true": True, "false": False, "wahr": True, "falsch": False}.get(word)
 
 
 def _mostly_words(texts: Texts) -> bool:
@@ -170,9 +161,8 @@ def first_look(column: Column) -> Format:
     readable = column.count(amount_of)
     if len({amount.unit for amount, _ in tally(column.shapes)}) > 1:
         trial = {"unit": form.get("unit", ""), "decimal": ".", "stated": True}
-        readable = int(
-            np.isfinite(parse_numbers(column.shapes, trial, column.hint == "money")).sum()
-        )
+        values = parse_numbers(column.shapes, trial, column.hint == "money")
+        readable = int(np.isfinite(values).sum())
     return form if column.enough(readable, promised) else {"kind": "text"}
 
 
@@ -207,7 +197,7 @@ def completed(column: Column, form: Format) -> Format:
         return _with_order(form, possible_orders(column.shapes))
     return form
 
-# %% ../../../nbs/tables/parsing/formats.ipynb #4e14d4cb
+# %% ../../../nbs/tables/parsing/formats.ipynb #72c961c8
 def settled(column: Column, form: Format, chosen: Format, others: Format) -> Format:
     """The final format. `chosen` and `others` may each hold a "decimal" and an "order".
 
@@ -229,9 +219,7 @@ def settled(column: Column, form: Format, chosen: Format, others: Format) -> For
             return {"kind": "date", "order": order}
         if others.get("order") in orders and "ymd" not in orders:
             return {"kind": "date", "order": others["order"], "because": "like the other columns"}
-        example = next(
-            t for t in column.shapes.examples if (s := spelling_of(t)) and "a" in s.spans
-        )
+        example = next(filter(is_swappable, column.shapes.examples))
         year = " or 'year first'" if "ymd" in orders else ""
         return _open(
             "date",
@@ -302,13 +290,12 @@ def agreed(formats: Iterable[Format]) -> Format:
     shown = {key: {form[key] for form in formats if key in form} for key in ("decimal", "order")}
     return {key: values.pop() for key, values in shown.items() if len(values) == 1}
 
-# %% ../../../nbs/tables/parsing/formats.ipynb #b8db0e42
+# %% ../../../nbs/tables/parsing/formats.ipynb #286c9f99
 def needs_other_cells(column: Column, form: Format) -> str | None:
     """A cell that the number or date format `form` leaves open, or that casts doubt on it."""
     examples = column.shapes.examples
     if form["kind"] == "date":
-        swappable = (t for t in examples if (s := spelling_of(t)) and "a" in s.spans)
-        return None if "order" in form else next(swappable, None)
+        return None if "order" in form else next(filter(is_swappable, examples), None)
     if "decimal" not in form:
         return next(iter(doubtful(column.shapes)), None)
     others = set(marks_shown(column.shapes)) - {form["decimal"]}

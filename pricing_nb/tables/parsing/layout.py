@@ -72,7 +72,7 @@ class Grid:
                 empty[empty] = flags(trimmed(column.filter(empty)).is_null())
         return empty
 
-# %% ../../../nbs/tables/parsing/layout.ipynb #5176ac38
+# %% ../../../nbs/tables/parsing/layout.ipynb #20eb0e1b
 _TOTAL = (
     r"(?i)^\s*(grand |sub-? ?|zwischen|gesamt|end)?(totals?|totale|totaal|summe|sum|gesamt|итого"
     r"|average|avg|durchschnitt)"
@@ -102,11 +102,10 @@ def _totals(grid: Grid, body: Rows) -> list[int]:
     candidates = sorted({*np.flatnonzero(labelled).tolist(), *unlabelled})
     if not candidates:
         return []
-    usual = grid.cells(body[~labelled[body]][:20])
+    usual = list(zip(*grid.cells(body[~labelled[body]][:20]), strict=True))  # by column
+    worded = [any(cell and not is_value(cell) for cell in cells) for cells in usual]
+    always_worded = [place for place, cells in enumerate(usual) if worded[place] and all(cells)]
     totals: list[int] = []
-    worded = [
-        any(cell and not is_value(cell) for cell in cells) for cells in zip(*usual, strict=True)
-    ]
     sums = _Sums(grid, body)
     for row, cells in zip(candidates, grid.cells(candidates), strict=True):
         cells = [re.sub(r"(?i)^\d+ (items|products|rows|lines)$", "", cell) for cell in cells]
@@ -114,17 +113,13 @@ def _totals(grid: Grid, body: Rows) -> list[int]:
         values = [place for place, cell in enumerate(cells) if is_value(cell)]
         if len(words) != labelled[row] or not values or not usual:
             continue
-        gaps = any(
-            all(filled) and not cells[place]
-            for place, filled in enumerate(zip(*usual, strict=True))
-            if worded[place]
-        )
         adds_up = (sums.is_sum(row, place, totals) for place in values)
-        if (
-            (gaps or not worded[words[0]] or any(adds_up))
-            if words
-            else len(body) > 3 and all(adds_up)
-        ):
+        if words:
+            has_gaps = any(not cells[place] for place in always_worded)
+            is_total = has_gaps or not worded[words[0]] or any(adds_up)
+        else:
+            is_total = len(body) > 3 and all(adds_up)
+        if is_total:
             totals.append(row)
     return totals
 
@@ -179,7 +174,7 @@ def _repeats(grid: Grid, body: Rows, header: int) -> list[int]:
             rows = rows[flags(pc.equal(_rows_of(column, rows), name))]
     return [int(row) for row in rows] if len(grid.columns) > 1 else []
 
-# %% ../../../nbs/tables/parsing/layout.ipynb #be79eb84
+# %% ../../../nbs/tables/parsing/layout.ipynb #a87e65d2
 def _check_widths(name: str, grid: Grid, body: Rows, header: int) -> list[str]:
     width = int(grid.widths[header])
     if (grid.widths[body[0] :] == width).all():
@@ -231,15 +226,11 @@ def find_table(name: str, grid: Grid, header: int | None = None) -> RawTable:
         notes += _check_widths(name, grid, body, found.rows[-1])
     if gaps:
         notes.append(f"Skipped {counted(gaps, 'empty row')} between the others.")
-    columns = [_rows_of(column, body) for column in grid.columns]
-    kept = [
-        n
-        for n, column in enumerate(columns)
-        if found.names[n] or trimmed(column).null_count < len(body)
-    ]
+    columns = {n: _rows_of(column, body) for n, column in enumerate(grid.columns)}
+    kept = {n: c for n, c in columns.items() if found.names[n] or trimmed(c).null_count < len(c)}
     names, renamed = unique_names([found.names[n] or f"column {n + 1}" for n in kept])
     return RawTable(
-        dict(zip(names, [columns[n] for n in kept], strict=True)), body + 1, notes + renamed, kept
+        dict(zip(names, kept.values(), strict=True)), body + 1, notes + renamed, [*kept]
     )
 
 

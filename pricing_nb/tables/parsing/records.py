@@ -22,7 +22,7 @@ from .headers import unique_names
 from .layout import RawTable
 from .limits import check_limit, check_shape
 
-# %% ../../../nbs/tables/parsing/records.ipynb #bb339a6b
+# %% ../../../nbs/tables/parsing/records.ipynb #7efe7fb3
 def read_parquet(name: str, data: bytes) -> RawTable:
     import pyarrow.parquet
 
@@ -66,15 +66,12 @@ def _kept(label: str, column: Any) -> Any:
 
 def as_text(column: Any) -> Texts:
     """An Arrow column of any type as text."""
-    if pa.types.is_integer(column.type) or column.type in (
-        pa.string(),
-        pa.large_string(),
-        pa.bool_(),
-    ):
+    plain = (pa.string(), pa.large_string(), pa.bool_())
+    if pa.types.is_integer(column.type) or column.type in plain:
         return column.cast(pa.large_string())
     return texts_of(column.to_pandas() if pa.types.is_floating(column.type) else column.to_pylist())
 
-# %% ../../../nbs/tables/parsing/records.ipynb #130633dd
+# %% ../../../nbs/tables/parsing/records.ipynb #1e57371b
 def read_json(name: str, data: bytes) -> RawTable:
     columns: dict[str, dict[int, object]] = {}
     rows: list[int] = []
@@ -109,8 +106,7 @@ def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, objec
     for key, value in record.items():
         if isinstance(value, dict):
             yield from _flat(value, f"{prefix}{key}.")
+        elif isinstance(value, list):
+            yield prefix + key.strip(), ", ".join(map(str, value))
         else:
-            yield (
-                prefix + key.strip(),
-                ", ".join(map(str, value)) if isinstance(value, list) else value,
-            )
+            yield prefix + key.strip(), value

@@ -84,7 +84,7 @@ def _main_sheet(book: Any, names: list[str], merges: bool) -> Any:
             best = other
     return best
 
-# %% ../../../nbs/tables/parsing/sheets.ipynb #090834e2
+# %% ../../../nbs/tables/parsing/sheets.ipynb #9910b979
 _Ranges = list[tuple[tuple[int, int], tuple[int, int]]]
 _FOR_EACH = re.compile(
     r"(unit|list|retail|regular|sale|selling|purchase|cost|net|gross|min|max)? ?"
@@ -106,12 +106,8 @@ def _lower_names(cells: list[list[Any]], ranges: _Ranges, page: RawTable) -> boo
     """Move down the names that are merged into the first row of `page`, which is then no data."""
     columns, moved = dict(zip(page.places, page.columns, strict=True)), False
     for (top, place), (bottom, _) in ranges:
-        if (
-            page.rows[:1].tolist() == [bottom + 1]
-            and place in columns
-            and top < bottom
-            and cells[top][place] == columns[place]
-        ):
+        ends_in_first_row = top < bottom and page.rows[:1].tolist() == [bottom + 1]
+        if ends_in_first_row and place in columns and cells[top][place] == columns[place]:
             cells[top][place], cells[bottom][place], moved = "", cells[top][place], True
     return moved
 

@@ -32,7 +32,7 @@ def label_for(headers: str, labels: Iterable[object]) -> object | None:
     known |= {plain(each): each for each in labels}
     return next((known[key] for key in map(plain, headers.split("|")) if key in known), None)
 
-# %% ../../../nbs/tables/platforms/descriptions.ipynb #c108ad5f
+# %% ../../../nbs/tables/platforms/descriptions.ipynb #757cd253
 _DASHED = r"(?P<parent>.+) - (?P<variant>.+)"  # Tee - Small / Blue
 _BRACKETED = r"(?P<parent>.+?) ?\[(?P<variant>[^\[\]]+)\]"  # Tee[Small,Blue]
 
@@ -224,12 +224,10 @@ PLAIN_TABLE = Platform("", [], {})
 def platform_of(labels: Iterable[object]) -> Platform:
     """The platform whose export has these headers, or else `PLAIN_TABLE`."""
     labels = list(labels)
-    fitting = (
-        platform
-        for platform in PLATFORMS
-        if all(label_for(mark, labels) is not None for mark in platform.marks)
-    )
-    return next(fitting, PLAIN_TABLE)
+    for platform in PLATFORMS:
+        if all(label_for(mark, labels) is not None for mark in platform.marks):
+            return platform
+    return PLAIN_TABLE
 
 # %% ../../../nbs/tables/platforms/descriptions.ipynb #1aa484f8
 def shop_named_by(labels: Iterable[object]) -> str:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_sales', 'Table', 'charges_of', 'reconciliation_of', 'stock_warnings']
 
-# %% ../../../nbs/tables/sales/read.ipynb #abddca8f
+# %% ../../../nbs/tables/sales/read.ipynb #084f3ae9
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,6 @@ import pyarrow as pa
 from ...core.errors import PricingError, counted, listed
 from ...core.frames import takes_any_frame
 from ...core.signatures import passes_on
-from ..catalogue import shop_of
 from ..columns import currencies_in
 from ..names import plain
 from ..parsing.cells import TEXT
@@ -32,11 +31,10 @@ from pricing_nb.tables.sales.cells import (
     is_given,
     labels_in,
     marked_currency,
-    typed_table,
     usual_spellings,
 )
 from .codes import promotions_at
-from .joins import joined, roles_of_sheets, tables_in
+from .joins import Sheet, joined, tables_in, with_roles
 from .ledger import Ledger
 from .lines import typed_lines
 from pricing_nb.tables.sales.periods import (
@@ -47,7 +45,7 @@ from pricing_nb.tables.sales.periods import (
     counted_lines,
     kind_of,
 )
-from .price_history import with_exports, with_own_prices
+from .price_history import with_own_prices
 from .products import charges
 from pricing_nb.tables.sales.reconciliation import (
     charges_of,  # noqa: F401
@@ -72,7 +70,7 @@ from ..variants import by_product, variants_of
 # The manual or other folders name these in this module.
 _all_ = ["Table", "charges_of", "reconciliation_of", "stock_warnings"]
 
-# %% ../../../nbs/tables/sales/read.ipynb #624fe6f4
+# %% ../../../nbs/tables/sales/read.ipynb #8bd69267
 @passes_on(read_table)
 @takes_any_frame
 def read_sales(
@@ -107,7 +105,7 @@ def read_sales(
     if kind and kind not in KINDS:
         raise PricingError(f"kind is '{kind}', but must be one of: {listed(KINDS)}.")
     options = {name: each for name, each in options.items() if each != ""}
-    frame = typed_table(source, options)
+    frame = read_table(source, **options)
     roles = find_roles(frame, columns)
     roles.pop("delisted", None)  # it has a meaning only in a further table
     require_roles(frame, roles)
@@ -116,19 +114,13 @@ def read_sales(
     if is_settled(frame):  # it was saved from here, and keeps what was settled then
         roles |= {name: name for name in ["name", *SETTLED] if name in frame}
         drivers, kind = [*find_drivers(frame, drivers), *drivers_in(frame)], "periods"
-    extra = [
-        label
-        for label in dict.fromkeys(find_drivers(frame, drivers))
-        if label not in roles.values()
-    ]
+    extra = [c for c in dict.fromkeys(find_drivers(frame, drivers)) if c not in roles.values()]
     # While they are read, drivers go by numbers, so that none is taken for a column of ours.
     numbers = {f"driver {number}": label for number, label in enumerate(extra)}
-    shared: dict[str, Any] = {
-        key: options[key] for key in ("decimal", "dayfirst") if key in options
-    }
+    shared = {key: options[key] for key in ("decimal", "dayfirst") if key in options}
     # A sheet of costs seldom names its currency, and in dinars 4.500 is four and a half.
     currencies = currencies_in(frame) or [*filter(None, [marked_currency((frame, roles))])]
-    sheets = _sheets(join, join_columns, shared | {"currencies": currencies})
+    sheets = with_roles(tables_in(join, shared | {"currencies": currencies}), join_columns)
     currency = marked_currency((frame, roles), *sheets)
 
     lines = typed_lines(frame, roles, numbers, statuses)
@@ -141,12 +133,10 @@ def read_sales(
         lines = _without_repeats(frame, lines, ledger, notes)
     last_day = lines.date.max()
     # Only the headers are needed from here on, and the cells take more room than all else.
-    frame, shop = (
-        Reading.of(frame).attach(pd.DataFrame(columns=frame.columns)),
-        whole_shop or WholeShop(),
-    )
+    frame = Reading.of(frame).attach(pd.DataFrame(columns=frame.columns))
     pa.default_memory_pool().release_unused()
-    products = typed_table(export, shared) if is_given(export) else None
+    shop = whole_shop or WholeShop()
+    products = read_table(export, **shared) if is_given(export) else None
     has_log = log and Path(log).expanduser().is_file()
     today, logged = _follow_renames(lines, log, products) if log and has_log else (None, None)
     lines, calendar = counted_lines(lines, kind, shop, ledger)
@@ -179,30 +169,17 @@ def read_sales(
     return record.attach(table)
 
 
-def _sheets(
-    join: Table | Sequence[Table] | None, columns: Columns | None, options: dict[str, Any]
-) -> list[tuple[pd.DataFrame, dict[str, Any]]]:
-    """With their roles. A product export has none, unless `columns` gives it some."""
-    sheets = tables_in(join, options)
-    plain_sheets = [each for each in sheets if not shop_of(each)] or sheets * bool(columns)
-    roles = dict(zip(map(id, plain_sheets), roles_of_sheets(plain_sheets, columns), strict=True))
-    return [(each, roles.get(id(each), {})) for each in sheets]
-
-
 def _without_repeats(
     frame: pd.DataFrame, lines: pd.DataFrame, ledger: Ledger, notes: list[str]
 ) -> pd.DataFrame:
     """A table of periods, without second copies of its rows."""
-    keys, current = (
-        [*keys_of(lines), "date"],
-        lines[~lines.superseded] if "superseded" in lines else lines,
-    )
+    keys = [*keys_of(lines), "date"]
+    current = lines[~lines.superseded] if "superseded" in lines else lines
     if not (again := current.duplicated(keys)).any():
         return lines
     if again.equals(frame.loc[current.index].duplicated()):
-        return ledger.without(
-            lines, {"exact repeats of a row": lines.index.isin(again.index[again])}
-        )
+        is_repeat = lines.index.isin(again.index[again])
+        return ledger.without(lines, {"exact repeats of a row": is_repeat})
     notes.append(
         f"Rows for the same {listed(keys)} were added up: "
         f"{name_rows(frame, again.index[again], 3)}."
@@ -247,7 +224,7 @@ def _past(
 
 def _table(
     periods: Periods,
-    sheets: list[tuple[pd.DataFrame, dict[str, Any]]],
+    sheets: list[Sheet],
     export: pd.DataFrame | None,
     past: Past | None,
     same_footing: bool,
@@ -261,28 +238,14 @@ def _table(
         codes, rows["code_depth"] = promotions_at(rows.assign(**scopes), periods.promotions)
         rows["promotion"] = pd.Categorical(codes)
     days = period_days(rows.date)
-
-    def recall(rows: pd.DataFrame) -> pd.DataFrame:
-        if not past or past.shelves.empty or is_settled(rows):
-            return rows
-        return with_exports(rows, shelf, past.shelves, past.changes, days)
-
-    rows = joined(rows, shelf, sheets, export, days, notes, same_footing, recall)
+    rows = joined(rows, shelf, sheets, export, days, notes, same_footing, past)
     if "name" in shelf:
-        shelf["name"] = (
-            shelf["name"].astype(TEXT).fillna(shelf["product"].astype(TEXT)).astype("category")
-        )
-        shelf["parent"] = (
-            shelf.get("parent", shelf["name"])
-            .astype(TEXT)
-            .fillna(shelf["name"].astype(TEXT))
-            .astype("category")
-        )
+        title = shelf["name"].astype(TEXT).fillna(shelf["product"].astype(TEXT))
+        parent = shelf.get("parent", title).astype(TEXT).fillna(title)
+        shelf["name"], shelf["parent"] = title.astype("category"), parent.astype("category")
     if currency and ("currency" not in shelf or shelf.currency.nunique() == 1):
         shelf["currency"] = pd.Categorical([currency] * len(shelf))
-    labels = {
-        str(name): each.array[rows.series] for name, each in shelf.drop(columns="units").items()
-    }
+    labels = {name: shelf[name].array[rows.series] for name in shelf.columns.drop("units")}
     on_prices = periods.mixed.notes() if periods.mixed else []
     table = settled(rows.assign(**labels), on_prices, periods.mixed)
     if past:
@@ -299,12 +262,8 @@ def _table(
             (name if name == code else f"{code} ({name})" for code, name in fees.items()), 20
         )
         notes.append(f"These look like charges, not goods, and have no price to set: {names}.")
-    for name in table.columns.intersection(
-        ["product", "store", "name", "parent", "category", "offer", "promotion"]
-    ):
-        table[name] = (
-            table[name]
-            .cat.categories.astype(TEXT)
-            .array.take(table[name].cat.codes.to_numpy(), allow_fill=True)
-        )
+    as_text = ["product", "store", "name", "parent", "category", "offer", "promotion"]
+    for name in table.columns.intersection(as_text):
+        texts, codes = table[name].cat.categories.astype(TEXT), table[name].cat.codes.to_numpy()
+        table[name] = texts.array.take(codes, allow_fill=True)  # far quicker than astype
     return table, on_prices

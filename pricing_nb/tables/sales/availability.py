@@ -31,7 +31,7 @@ class Availability(StrEnum):
     CLOSED = "closed"  # the store was shut, or the export ends within the period
     GONE = "gone"
 
-# %% ../../../nbs/tables/sales/availability.ipynb #3a80acd4
+# %% ../../../nbs/tables/sales/availability.ipynb #dfcff590
 def _runs(zero: Array, series: Array) -> tuple[Array, Array]:
     """The first and the last row of each run of zeros."""
     changes = starts_of(series) | (zero != np.roll(zero, 1))
@@ -56,11 +56,9 @@ def improbable_runs(buyers: Array, series: Array, chance: float) -> tuple[Array,
 
 def buyers_in(rows: pd.DataFrame) -> Array:
     """How many separate buyers each row shows. More than three in a week may have had one cause."""
-    return (
-        np.minimum(rows.orders.to_numpy(), 3)
-        if "orders" in rows
-        else (rows.units.to_numpy() > 0) * 1
-    )
+    if "orders" in rows:
+        return np.minimum(rows.orders.to_numpy(), 3)
+    return (rows.units.to_numpy() > 0) * 1
 
 
 def rows_of(first: Array, last: Array, count: int) -> Array:
@@ -93,34 +91,23 @@ def _stoppages(
     empty = stopped & ~gone
     return rows_of(first[empty], last[empty], count), rows_of(first[gone], last[gone], count)
 
-# %% ../../../nbs/tables/sales/availability.ipynb #0b94a03c
+# %% ../../../nbs/tables/sales/availability.ipynb #d2d811f4
 _MISSED_ORDERS, _AROUND = 12, 4
 
 
 def closed_periods(orders: Array, store: Array) -> Array:
     """For cells sorted by store and period, with the `orders` of each."""
     first, last = _runs(orders == 0, store)
-    sides = [
-        np.array(
-            [
-                shifted(orders * 1.0, store, way * rows, np.nan)[end]
-                for rows in range(1, _AROUND + 1)
-            ]
-        )
-        for way, end in [(1, first), (-1, last)]
-    ]
-    before, after = (
-        np.nansum(side, 0) / np.where(np.isnan(side[0]), np.nan, np.isfinite(side).sum(0))
-        for side in sides
-    )
-    weeks = last - first + 1
-    overall = np.bincount(store, orders)[store[first]] / (
-        np.bincount(store)[store[first]] - weeks
-    ).clip(1)
-    missed = np.fmin(np.fmin(before, after), overall) * weeks >= _MISSED_ORDERS
+    weeks, own = last - first + 1, store[first]
+    usual = np.bincount(store, orders)[own] / (np.bincount(store)[own] - weeks).clip(1)
+    for end, steps in [(first, range(1, _AROUND + 1)), (last, range(-1, -_AROUND - 1, -1))]:
+        side = np.array([shifted(orders * 1.0, store, rows, np.nan)[end] for rows in steps])
+        seen = np.where(np.isnan(side[0]), np.nan, np.isfinite(side).sum(0))
+        usual = np.fmin(usual, np.nansum(side, 0) / seen)
+    missed = usual * weeks >= _MISSED_ORDERS
     return rows_of(first[missed], last[missed], len(orders))
 
-# %% ../../../nbs/tables/sales/availability.ipynb #138c76ea
+# %% ../../../nbs/tables/sales/availability.ipynb #f83b0d65
 _UNFINISHED_DAYS, _ENOUGH_UNITS = 21, 30
 
 
@@ -129,12 +116,10 @@ def unfinished(totals: Array, days: float) -> int:
 
     def collapsed(end: int, count: int, share: float) -> bool:
         before = totals[max(end - count - 6, 0) : max(end - count, 0)]
-        return bool(
-            len(before) >= 4
-            and before.min() >= _ENOUGH_UNITS
-            and totals[end - count : end].max()
-            < share * min(before.min(), np.median(totals[:end][-26:]))
-        )
+        if len(before) < 4 or before.min() < _ENOUGH_UNITS:
+            return False
+        usual = min(before.min(), np.median(totals[:end][-26:]))
+        return bool(totals[end - count : end].max() < share * usual)
 
     year_ago = len(totals) - periods_in(365.25, days)
     counts = range(periods_in(_UNFINISHED_DAYS, days), 0, -1)
@@ -142,7 +127,7 @@ def unfinished(totals: Array, days: float) -> int:
         (n for n in counts if collapsed(len(totals), n, 0.5) and not collapsed(year_ago, n, 0.7)), 0
     )
 
-# %% ../../../nbs/tables/sales/availability.ipynb #2ee5d6ec
+# %% ../../../nbs/tables/sales/availability.ipynb #a7a0f4e8
 _BUYERS_AT_MOST = 3  # that a row of a table stands for, however many units it has
 
 
@@ -160,9 +145,8 @@ def availability_of(rows: pd.DataFrame, days: float) -> pd.Categorical[str]:
     if "for_sale" in rows:
         for_sale = rows.for_sale.to_numpy()
         gone &= for_sale != 1
-        gone |= (for_sale == 0) & (
-            _after_last_sale(rows.units.to_numpy(), series) | ends_of(series)
-        )
+        so_far = np.cumsum(rows.units.to_numpy() > 0)
+        gone |= (for_sale == 0) & (so_far == so_far[ends_of(series)][series])  # from its last sale
     if "sold_since" in rows:  # in the days after the last whole week
         is_back = gone & rows.sold_since.to_numpy() & (column_of(rows, "for_sale") != 0)
         empty, gone = empty | is_back, gone & ~is_back
@@ -213,8 +197,3 @@ def _inferred(rows: pd.DataFrame, days: float) -> tuple[Array, Array, Array]:
     latest = pd.Series(period).groupby(product).transform("max").to_numpy()
     gone |= ends_of(series) & (period.max() - latest >= periods_in(2 * HELD_DAYS, days, 2))
     return empty, closed, gone
-
-
-def _after_last_sale(units: Array, series: Array) -> Array:
-    so_far = np.cumsum(units > 0)
-    return np.asarray(so_far == so_far[ends_of(series)][series])

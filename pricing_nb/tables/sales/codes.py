@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['AUTOMATIC', 'Promotions', 'open_promotions', 'promotions_at']
 
-# %% ../../../nbs/tables/sales/codes.ipynb #12c08881
+# %% ../../../nbs/tables/sales/codes.ipynb #0e417daf
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,9 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from .cells import relabelled
-from .series import Array, starts_of
+from .series import Array, day_numbers, starts_of
 
-# %% ../../../nbs/tables/sales/codes.ipynb #fc7d097e
+# %% ../../../nbs/tables/sales/codes.ipynb #823fab60
 _BREAK = 4  # more orders without the code than with it, which end a run
 _FEWEST_USES = 3
 _MOST = 0.6  # of all orders: a code that is used this much, in good weeks and bad, is always on
@@ -23,7 +23,8 @@ _FALSE_ALARMS = 0.01  # expected for each code, in the whole history
 
 
 def _orders_by(rows: pd.DataFrame, by: list[str]) -> pd.Series:
-    """The number of distinct orders for each combination of these whole numbers, in their order."""
+    """The number of distinct orders for each combination of these whole numbers, in their order.
+    It is about twice as quick as `nunique`."""
     shape = [rows[name].max() + 2 for name in by]
     cell = np.ravel_multi_index(tuple(rows[name].to_numpy() + 1 for name in by), shape)
     which, cells = pd.factorize(cell, sort=True)
@@ -107,7 +108,7 @@ def _share_of_shop(runs: pd.DataFrame, uses: pd.Series, whole: pd.Series) -> pd.
     others = during(whole, whole.index, 0) - runs.orders
     return pd.Series((elsewhere.clip(lower=0) + 0.1) / (others.clip(lower=0) + 1))
 
-# %% ../../../nbs/tables/sales/codes.ipynb #b591a4bf
+# %% ../../../nbs/tables/sales/codes.ipynb #f2b9b78d
 AUTOMATIC = "automatic discount"
 # By the column that limits them, or "": each promotion's name and depth, by scope and period. One
 # without a name marks a product that was left out of a wider promotion.
@@ -116,15 +117,8 @@ Promotions = dict[str, pd.DataFrame]
 
 def _offers(lines: pd.DataFrame, depth: pd.Series) -> list[pd.Categorical]:
     """For each line its code, and its depth in words; blank if it has none."""
-    code = (
-        lines.code
-        if "code" in lines
-        else pd.Series(pd.Categorical([None] * len(lines)), lines.index)
-    )
-    names, rows = (
-        pd.Series([*code.cat.categories, AUTOMATIC]),
-        code.cat.codes.to_numpy(int, copy=True),
-    )
+    code = lines.get("code", pd.Series(index=lines.index, dtype="category")).cat
+    names, rows = pd.Series([*code.categories, AUTOMATIC]), code.codes.to_numpy(int, copy=True)
     rows[(rows < 0) & np.asarray(lines.get("on_the_order", False))] = len(names) - 1
     if "ticket" not in lines:
         return [relabelled(names, rows)]
@@ -144,7 +138,7 @@ def open_promotions(lines: pd.DataFrame) -> tuple[pd.DataFrame, Promotions]:
     if "ticket" not in lines and "code" not in lines:
         return lines, {}
     ticket = lines.get("ticket", lines.price)
-    rows = pd.DataFrame({"day": (lines.date - lines.date.min()).dt.days, "period": lines.period})
+    rows = pd.DataFrame({"day": day_numbers(lines.date), "period": lines.period})
     rows["depth"] = (1 - lines.price / ticket).fillna(0).clip(0, 1)
     rows["order"] = lines.get("order", np.nan)
     rows = rows.reset_index(drop=True)
@@ -162,23 +156,17 @@ def open_promotions(lines: pd.DataFrame) -> tuple[pd.DataFrame, Promotions]:
         rows["offer"] = np.where(is_open, -1, offer.codes).astype(int)
         if "customer" in lines:  # a code of one or two customers is theirs, and may be their name
             used = rows.offer >= 0
-            buyers = (
-                lines.customer[used]
-                .fillna(-1 - rows.order[used])
-                .groupby(rows.offer[used])
-                .nunique()
-            )
-            rows["offer"] = rows.offer.mask(
-                rows.offer.isin(buyers.index[buyers < _FEWEST_USES]), -1
-            )
+            buyer = lines.customer[used].fillna(-1 - rows.order[used])
+            buyers = buyer.groupby(rows.offer[used]).nunique()
+            is_theirs = rows.offer.isin(buyers.index[buyers < _FEWEST_USES])
+            rows["offer"] = rows.offer.mask(is_theirs, -1)
         if (rows.offer >= 0).sum() < _FEWEST_USES:
             continue
         if len(runs := _runs(rows, is_whole_shop=not scope)):
             weeks, excluded = _weeks_of(runs, rows)
             keys = ["scope", "offer", "period"]
-            is_open |= pd.MultiIndex.from_frame(rows[keys]).isin(
-                pd.MultiIndex.from_frame(weeks[keys])
-            )
+            asked, covered = (pd.MultiIndex.from_frame(each[keys]) for each in (rows, weeks))
+            is_open |= asked.isin(covered)
             weeks["promotion"] = offer.categories[weeks.offer]
             found[scope] = pd.concat([found.get(scope), weeks])
             if len(excluded):
@@ -188,10 +176,8 @@ def open_promotions(lines: pd.DataFrame) -> tuple[pd.DataFrame, Promotions]:
     if "ticket" not in lines:
         return lines.assign(guessed=lines.get("guessed", False) | is_own), found
     price = lines.price.mask(is_own, ticket)
-    uncoded = (
-        (price / (1 - promotions_at(lines, found)[1])).clip(upper=ticket).mask(is_open, ticket)
-    )
-    return lines.assign(price=price, uncoded=uncoded), found
+    uncoded = (price / (1 - promotions_at(lines, found)[1])).clip(upper=ticket)
+    return lines.assign(price=price, uncoded=uncoded.mask(is_open, ticket)), found
 
 
 def _weeks_of(runs: pd.DataFrame, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -206,28 +192,20 @@ def _weeks_of(runs: pd.DataFrame, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.
     users = during[during.offer == during.offer_of_run]
     missed = during[(during.depth == 0) & (during.offer < 0)]
     used, unused = (each.groupby("run").size().astype(float) for each in (users, missed))
-    misses = (
-        missed.groupby(["run", "item"])
-        .size()
-        .drop(users.groupby(["run", "item"]).size().index, errors="ignore")
-    )
+    hits, misses = (each.groupby(["run", "item"]).size() for each in (users, missed))
+    misses = misses.drop(hits.index, errors="ignore")
     run = misses.index.get_level_values("run")
-    misses = misses[
-        ((unused[run].to_numpy() - misses + 1) / (used + unused)[run].to_numpy()) ** misses < 1e-4
-    ]
-    misses = misses[misses >= _FEWEST_USES]
+    elsewhere = (unused[run].to_numpy() - misses + 1) / (used + unused)[run].to_numpy()
+    misses = misses[(elsewhere**misses < 1e-4) & (misses >= _FEWEST_USES)]
     uptake = used / used.add(unused, fill_value=0).sub(misses.groupby("run").sum(), fill_value=0)
 
     ends = users.groupby("run").period.agg(["min", "max"])
     weeks = runs.loc[ends.index.repeat(ends["max"] - ends["min"] + 1), ["run", "scope", "offer"]]
     weeks["period"] = ends["min"][weeks.run].to_numpy() + weeks.groupby("run").cumcount().to_numpy()
-    weeks = weeks.join(users.groupby(["run", "period"]).depth.mean(), on=["run", "period"])
-    weeks = weeks.join(
-        during.groupby(["run", "period"]).size().rename("during"), on=["run", "period"]
-    )
-    weeks = weeks.join(
-        lines.groupby(["scope", "period"]).size().rename("all"), on=["scope", "period"]
-    )
+    of_run, of_scope = ["run", "period"], ["scope", "period"]
+    weeks = weeks.join(users.groupby(of_run).depth.mean(), on=of_run)
+    weeks = weeks.join(during.groupby(of_run).size().rename("during"), on=of_run)
+    weeks = weeks.join(lines.groupby(of_scope).size().rename("all"), on=of_scope)
     depth = weeks.depth.groupby(weeks.run.to_numpy()).ffill() * uptake[weeks.run].to_numpy()
     share = (weeks.during / weeks["all"]).fillna(1).to_numpy()
     excluded = misses.index.to_frame(index=False).merge(weeks[["run", "period"]])
@@ -240,14 +218,9 @@ def _weeks_of(runs: pd.DataFrame, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.
 def promotions_at(rows: pd.DataFrame, promotions: Promotions) -> tuple[Array, Array]:
     """For rows with a `period`: the name of the deepest promotion that was on, and its depth."""
     names, depths = np.full(len(rows), None, object), np.zeros(len(rows))
-    for scope, weeks in sorted(
-        promotions.items(), key=lambda each: each[0] in ("parent", "product")
-    ):
-        weeks = (
-            weeks.sort_values("depth")
-            .groupby(["scope", "period"])
-            .agg({"depth": "sum", "promotion": "last"})
-        )
+    for scope in sorted(promotions, key=lambda scope: scope in ("parent", "product")):
+        by_week = promotions[scope].sort_values("depth").groupby(["scope", "period"])
+        weeks = by_week.agg({"depth": "sum", "promotion": "last"})
         scopes = rows[scope].cat.codes.to_numpy(int) if scope else np.zeros(len(rows), int)
         place = weeks.index.get_indexer(pd.MultiIndex.from_arrays([scopes, rows.period]))
         depth = weeks.depth.to_numpy().clip(0, 0.95)[place]

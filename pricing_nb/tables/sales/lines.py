@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['OF_THE_ORDER', 'typed_lines']
 
-# %% ../../../nbs/tables/sales/lines.ipynb #1c48aabe
+# %% ../../../nbs/tables/sales/lines.ipynb #b3ddfa96
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,11 +19,11 @@ from ..platforms.descriptions import Platform, platform_of
 from ..platforms.statuses import Statuses, Verdict, stated_statuses, verdict_on
 from ..reading import Reading, source_of
 from .cells import by_role, labels_in, relabelled
-from .overlaps import superseded
+from .ledger import superseded
 from .products import with_products
 from .taxes import with_included_vat
 
-# %% ../../../nbs/tables/sales/lines.ipynb #bb22960b
+# %% ../../../nbs/tables/sales/lines.ipynb #c25b75a6
 OF_THE_ORDER = ["date", "status", "cancelled", "currency", "customer", "store", "code"]
 
 
@@ -66,12 +66,10 @@ def typed_lines(
         # Without an order's number, the time of day tells one sale from another.
         times = frame[roles["date"]].loc[lines.index]
         times = times if times.dtype.kind == "M" and "order" not in lines else lines.date
-        lines["superseded"] = superseded(
-            lines.assign(time=times), Reading.of(frame).facts.get("modified", [])
-        )
-    return lines.drop(
-        columns=["status", "item_status", "cancelled", "file", "checkout"], errors="ignore"
-    )
+        modified = Reading.of(frame).facts.get("modified", [])
+        lines["superseded"] = superseded(lines.assign(time=times), modified)
+    used = ["status", "item_status", "cancelled", "file", "checkout"]
+    return lines.drop(columns=used, errors="ignore")
 
 
 def _filled_within_orders(lines: pd.DataFrame) -> pd.DataFrame:
@@ -98,7 +96,7 @@ def _are_line_totals(lines: pd.DataFrame) -> bool:
     shares = (lines.price / lines.units / single.transform("median"))[lines.units > 1].dropna()
     return len(shares) >= 3 and bool(shares.between(0.8, 1.2).mean() > 0.8)
 
-# %% ../../../nbs/tables/sales/lines.ipynb #0e15db94
+# %% ../../../nbs/tables/sales/lines.ipynb #0cb31986
 _REAL_SHARE = 0.01
 _VERDICTS = list(Verdict)  # the later of two verdicts on one line counts
 
@@ -133,16 +131,10 @@ def _with_refunds(lines: pd.DataFrame) -> pd.DataFrame:
         return lines.drop(columns=["refunded", "payout"], errors="ignore")
     is_sale = lines.verdict == Verdict.SALE
     if "payout" in lines:  # a refund is a row of its own, perhaps in a later file
-        payout = lines.pop("payout")
-        paid = payout.where(is_sale).groupby([lines.order, lines.checkout]).transform("sum")
-        back = (
-            -payout.where(lines.verdict == Verdict.REFUNDED)
-            .groupby([lines.order, lines.checkout])
-            .sum()
-            .groupby("order")
-            .min()
-        )
-        share = money = lines.order.map(back) / paid
+        payout, in_file = lines.pop("payout"), [lines.order, lines.checkout]
+        paid = payout.where(is_sale).groupby(in_file).transform("sum")
+        back = -payout.where(lines.verdict == Verdict.REFUNDED).groupby(in_file).sum()
+        share = money = lines.order.map(back.groupby("order").max()) / paid
     elif "refunded" in lines:
         total = _of_order(lines, "order_total") if "order_total" in lines else np.nan
         share = _of_order(lines, "refunded") / np.fmax(total, _in_order(lines, lines.revenue))

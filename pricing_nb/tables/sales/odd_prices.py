@@ -42,25 +42,21 @@ def are_averages(price: pd.Series, product: Array) -> bool:
         has_list_price.mean() > 0.25 and (stray[has_list_price].mean() > 0.05 or crowded > 0.12)
     )
 
-# %% ../../../nbs/tables/sales/odd_prices.ipynb #5e410a48
+# %% ../../../nbs/tables/sales/odd_prices.ipynb #dbbe7bad
 def lasting_prices(price: pd.Series, series: Array, days: float) -> pd.Series:
     """For rows sorted by series and date, in periods of `days`."""
     spell = ((price.round(4).diff() != 0) | starts_of(series)).cumsum()
     held = price.where(spell.groupby(spell).transform("size") >= periods_in(HELD_DAYS, days, 2))
     before, coming = held.groupby(series).ffill(), held.groupby(series).bfill()
     # A new price dates from its first sale, though bulk orders may break up its first weeks.
-    begun = (
-        (price == coming)
-        .where(held.isna(), False)
-        .groupby([series, held.notna().cumsum()])
-        .cummax()
-    )
+    is_early = (price == coming) & held.isna()
+    begun = is_early.groupby([series, held.notna().cumsum()]).cummax()
     carried = coming.where(begun | before.isna(), before)
     return carried.fillna(
         price.groupby(series).transform("median").round(2).where(lambda usual: usual > 0, price)
     )
 
-# %% ../../../nbs/tables/sales/odd_prices.ipynb #9179d7c6
+# %% ../../../nbs/tables/sales/odd_prices.ipynb #77b44bd7
 _LARGEST_JITTER, _SIDE = 0.045, 6
 
 
@@ -72,10 +68,8 @@ def jitter_of(price: Array, series: Array) -> float:
     if len(moves) < 12 or (np.abs(moves) > 0.002).mean() < 0.6:
         return 0
     # Half of such moves are within 0.95 of the jitter, and two in three go against the one before.
-    size, undone = (
-        np.median(np.abs(moves)) / 0.95,
-        (moves * earlier < 0).sum() / max((moves * earlier != 0).sum(), 1),
-    )
+    size = np.median(np.abs(moves)) / 0.95
+    undone = (moves * earlier < 0).sum() / max((moves * earlier != 0).sum(), 1)
     return float(size) if size < _LARGEST_JITTER and undone > 0.56 else 0
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['KINDS', 'kind_of', 'WholeShop', 'Periods', 'counted_lines', 'by_period']
 
-# %% ../../../nbs/tables/sales/periods.ipynb #bf754abe
+# %% ../../../nbs/tables/sales/periods.ipynb #a023ef29
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,7 @@ from ...core.errors import PricingError, counted, listed
 from pricing_nb.tables.sales.buyers import (
     MixedPrices,
     card_prices,
-    mixed_prices,
+    has_bulk_prices,
     standard_prices,
     weighed_lines,
     without_rounding,
@@ -47,7 +47,7 @@ def kind_of(lines: pd.DataFrame) -> str:
     repeats = lines.duplicated([*keys_of(lines), "date"]).mean() > 0.01
     return "daily" if not repeats and (lines.units == 0).any() else "orders"
 
-# %% ../../../nbs/tables/sales/periods.ipynb #8cdf8d27
+# %% ../../../nbs/tables/sales/periods.ipynb #162de762
 @dataclass(frozen=True)
 class WholeShop:
     orders: pd.DataFrame | None = None  # `lines` by `date`, and by `store` if it has any
@@ -87,14 +87,9 @@ def counted_lines(
             f"No sales are left. Rows {listed(reasons.values(), 9)}. Export at least one "
             "whole week."
         )
-    keys = keys_of(lines)
-    late = (
-        late[late.period > lines.period.max()].merge(lines[keys].drop_duplicates())
-        if len(late)
-        else late
-    )
     lines = lines.assign(late=False)
-    if len(late):
+    if len(late := late[late.period > lines.period.max()]):
+        late = late.merge(lines[keys_of(lines)].drop_duplicates())
         lines = pd.concat([lines, late.assign(late=True)])
     lines = lines.drop(columns=["verdict", "superseded"], errors="ignore").reset_index(drop=True)
     return lines, calendar[~week_of(calendar.date).isin(partial)]
@@ -122,12 +117,12 @@ def by_period(
         ledger.adjust("partial refunds", lines, refunded)
         ledger.adjust("partial refunds, put back as they change no price", lines, -refunded)
     promotions: Promotions = {}
-    mixed = None
+    mixed = latest = None
     if kind == "orders":
         lines, promotions, mixed = _at_open_prices(lines, shop, notes)
+        latest = _latest_prices(lines)
     else:
         lines["price"] = lines.price.where(lines.price > 0)
-    latest = _latest_prices(lines) if kind == "orders" else None
     sold_since = np.bincount(lines.series, lines.late) > 0
     if sold_since.any():
         lines, paid = lines[~lines.late], paid[~lines.late]
@@ -200,20 +195,14 @@ def _with_quiet_weeks(
     if "store" in shelf:
         labels, store = shelf.store.cat.categories, shelf.store.cat.codes.to_numpy(int)
         # Other stores only show how long the history is.
-        orders["store"] = labels.get_indexer(pd.Index(calendar.store.astype(object))) % (
-            len(labels) + 1
-        )
-    full = with_zeros(
-        rows,
-        shelf["product"].cat.codes.to_numpy(),
-        store,
-        orders,
-        [name for name in of_the_week if name in rows],
-    )
+        places = labels.get_indexer(pd.Index(calendar.store.astype(object)))
+        orders["store"] = np.where(places < 0, len(labels), places)
+    product = shelf["product"].cat.codes.to_numpy()
+    full = with_zeros(rows, product, store, orders, [name for name in of_the_week if name in rows])
     notes.append(f"Added {counted(len(full) - len(rows), 'week')} without a sale.")
     return full.assign(stated=False)
 
-# %% ../../../nbs/tables/sales/periods.ipynb #0b0e56c6
+# %% ../../../nbs/tables/sales/periods.ipynb #50792b25
 def _at_open_prices(
     lines: pd.DataFrame, shop: WholeShop, notes: list[str]
 ) -> tuple[pd.DataFrame, Promotions, MixedPrices]:
@@ -247,7 +236,7 @@ def _at_open_prices(
     has_orders = (
         "order" in lines or "customer" in lines or lines.duplicated(["series", "date"]).any()
     )
-    mixed, standard, is_borrowed = MixedPrices(), own, np.zeros(len(lines), bool)
+    is_bulk, standard, is_borrowed = shop.has_bulk_prices, own, np.zeros(len(lines), bool)
     depths: list[float] = []
     if has_orders:
         is_marked = "regular_price" in lines or (ticket > own).any()
@@ -255,7 +244,7 @@ def _at_open_prices(
         standard, is_borrowed = standard_prices(lines.assign(price=standard))
         # A product needs one price of its own in the weeks that are kept.
         is_borrowed &= (np.bincount(lines.series, ~is_borrowed & ~lines.late) > 0)[lines.series]
-        mixed = mixed_prices(lines.assign(price=own), standard)
+        is_bulk = is_bulk or has_bulk_prices(lines.assign(price=own), standard)
         lines["price"] = (lines.price * standard / own).round(8)
         lines["order"] = lines.get("order", np.nan)
     lines["paid"] = lines["typical"] = np.where(is_borrowed, np.nan, standard)
@@ -263,7 +252,7 @@ def _at_open_prices(
         ((ticket > own) | ("ticket" in lines and bool(depths))) & ~is_borrowed,
         np.maximum(ticket, standard),
     )
-    return lines, promotions, MixedPrices(mixed.bulk or shop.has_bulk_prices, tuple(depths))
+    return lines, promotions, MixedPrices(is_bulk, tuple(depths))
 
 
 def _reduced_from(lines: pd.DataFrame) -> pd.Series:
@@ -273,7 +262,5 @@ def _reduced_from(lines: pd.DataFrame) -> pd.Series:
     spell = (is_reduced != is_reduced.shift()) | (lines.series.diff() != 0)
     dates = lines.date.groupby(spell.cumsum())
     before = lines.price.mask(is_reduced).groupby(lines.series).ffill()
-    is_sale = dates.transform("max") - dates.transform("min") <= pd.Timedelta(
-        days=LONGEST_SALE_DAYS
-    )
+    is_sale = (dates.transform("max") - dates.transform("min")).dt.days <= LONGEST_SALE_DAYS
     return lines.compare_at.where(is_reduced & is_sale & np.isclose(before, lines.compare_at))

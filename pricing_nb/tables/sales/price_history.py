@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['with_exports', 'with_own_prices']
 
-# %% ../../../nbs/tables/sales/price_history.ipynb #a9233074
+# %% ../../../nbs/tables/sales/price_history.ipynb #887a1bab
 import numpy as np
 import pandas as pd
 
-from .reconciliation import currency_of
+from .reconciliation import is_in_home_market
 from pricing_nb.tables.sales.series import (
     Array,
     column_of,
@@ -24,7 +24,7 @@ from pricing_nb.tables.sales.series import (
 )
 from ..variants import Status
 
-# %% ../../../nbs/tables/sales/price_history.ipynb #7006cc3e
+# %% ../../../nbs/tables/sales/price_history.ipynb #ef3f09b6
 _DEEP = 0.9  # of the price before
 _SAME = 0.005  # a price may be rounded on its way through VAT
 
@@ -79,9 +79,7 @@ def with_exports(
     middle = rows.date + pd.Timedelta(days=days / 2)
     after, products = dates.searchsorted(middle), shelf["product"].astype(str)
     # An export is of one list: not of another currency, nor of stores that may have their own.
-    is_home = np.ones(len(shelf), bool)
-    if "currency" in shelf:
-        is_home = (shelf.currency == currency_of(shelf)).to_numpy()
+    is_home = is_in_home_market(shelf)
     is_only = is_home & ~products.where(is_home).duplicated(keep=False).to_numpy()
 
     def around(name: str, known: Array | bool) -> tuple[Array, Array]:

@@ -14,7 +14,7 @@ from ..platforms.descriptions import Platform
 from .cells import relabelled
 from .series import Array
 
-# %% ../../../nbs/tables/sales/products.ipynb #c856b1fa
+# %% ../../../nbs/tables/sales/products.ipynb #f94905b4
 _NAMING = ["product", "listing", "name", "variant", "parent"]
 _NO_VARIANT = ["Default Title", "Regular", "Default"]
 _FREE_TEXT = r"(?i)personali[sz]"  # it comes last, and may itself hold commas and colons
@@ -39,12 +39,8 @@ def _options(items: pd.DataFrame) -> pd.Series:
     is_typed = (values >= _FEWEST_TYPED) & (values > 0.8 * by_label.lines.transform("sum"))
     is_typed |= pairs.label.str.count(_TYPED).gt(0) & ~pairs.value.str.fullmatch("(?i)yes|no|none")
     is_typed |= pairs.label.str.contains(_FREE_TEXT).groupby(item).cummax()
-    chosen = (
-        pairs.value[~is_typed]
-        .groupby(level=0)
-        .agg(" / ".join)
-        .reindex(item.unique(), fill_value="")
-    )
+    chosen = pairs.value[~is_typed].groupby(level=0).agg(" / ".join)
+    chosen = chosen.reindex(item.unique(), fill_value="")
     return chosen.reindex(items.index).astype(TEXT).fillna(written)
 
 

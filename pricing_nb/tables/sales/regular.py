@@ -18,7 +18,7 @@ from pricing_nb.tables.sales.series import (
     starts_of,
 )
 
-# %% ../../../nbs/tables/sales/regular.ipynb #60c2ffcd
+# %% ../../../nbs/tables/sales/regular.ipynb #8a697eae
 _SHORT_DAYS, _LONG_DAYS, HELD_DAYS = 42, 63, 28
 LONGEST_SALE_DAYS = 91  # where a list or a compare-at price still shows the old price
 SMALLEST_DISCOUNT = 0.02  # less is rounding, or a few vouchers
@@ -30,12 +30,10 @@ def periods_in(span: float, days: float, least: int = 1) -> int:
     return max(round(span / days), least)
 
 
-def regular_prices(
-    price: Array, series: Array, days: float, least: float = SMALLEST_DISCOUNT
-) -> Array:
-    """For rows sorted by series and date, in periods of `days`. A dip is at `least` that deep."""
+def regular_prices(price: Array, series: Array, days: float) -> Array:
+    """For rows sorted by series and date, in periods of `days`."""
     regular = price
-    for longest, smallest in [(_SHORT_DAYS, least), (_LONG_DAYS, _DEEP)]:
+    for longest, smallest in [(_SHORT_DAYS, SMALLEST_DISCOUNT), (_LONG_DAYS, _DEEP)]:
         top = closed(price, series, periods_in(longest, days) + 1, periods_in(HELD_DAYS, days, 2))
         regular = np.where(price < top * (1 - smallest), top, regular)
     return regular
@@ -63,7 +61,7 @@ def closed(values: Array, series: Array, window: int, held: int) -> Array:
         found[is_short] = top[series[is_short]]
     return np.asarray(found)
 
-# %% ../../../nbs/tables/sales/regular.ipynb #c1049285
+# %% ../../../nbs/tables/sales/regular.ipynb #b90d6d6a
 _BY_CHANCE, _MOST_IN_A_ROW = 0.005, 3
 
 
@@ -75,9 +73,8 @@ def regular_where_seen(price: Array, series: Array, days: float) -> Array:
     np.maximum.at(highest, series[seen], price[seen])
     if not (moves := (lowest < highest * (1 - SMALLEST_DISCOUNT))[series]).all():
         regular = price.copy()
-        regular[moves] = (
-            regular_where_seen(price[moves], series[moves], days) if moves.any() else []
-        )
+        if moves.any():
+            regular[moves] = regular_where_seen(price[moves], series[moves], days)
         return regular
     if seen.all():
         return regular_prices(price, series, days)

@@ -29,7 +29,7 @@ from pricing_nb.tables.sales.series import (
 from .shelf import PriceFrom, shelf_prices
 from .weeks import period_days, with_zeros
 
-# %% ../../../nbs/tables/sales/settle.ipynb #a3e323da
+# %% ../../../nbs/tables/sales/settle.ipynb #e2a48bd2
 OF_THE_PRODUCT = ["name", "parent", "category"]
 # What holds from now on, where that differs. They stand on a series' last row.
 NOW = {"regular_price": "price_now", "cost": "cost_now", "competitor_price": "competitor_price_now"}
@@ -153,11 +153,8 @@ def settled(rows: pd.DataFrame, notes: list[str], mixed: MixedPrices | None = No
         if now in rows:
             is_new = ends_of(series) & ~np.isclose(rows[now], rows.get(name, np.nan))
             rows[now] = rows[now].where(is_new)
-    empty = [
-        name
-        for name in ("standing_discount", "funding", *NOW.values())
-        if name in rows and not rows[name].any()
-    ]
+    optional = rows.columns.intersection(["standing_discount", "funding", *NOW.values()])
+    empty = [name for name in optional if not rows[name].any()]
     rest = [name for name in rows if name not in [*_FIRST, *_SCAFFOLDING]]
     return rows[[name for name in [*_FIRST, *rest] if name in rows and name not in empty]]
 
@@ -209,10 +206,8 @@ def shelf_price(table: pd.DataFrame) -> pd.Series:
 
 def _after_unseen_change(rows: pd.DataFrame) -> Array:
     """The quiet weeks since the last sale, if the list now has another price. It changed in one."""
-    series, ticket = (
-        rows.series.to_numpy(),
-        filled(rows.ticket.to_numpy(), column_of(rows, "listed")),
-    )
+    series = rows.series.to_numpy()
+    ticket = filled(rows.ticket.to_numpy(), column_of(rows, "listed"))
     now, last = rows.price_now.to_numpy(), last_known(ticket, series)
     highest = pd.Series(ticket).groupby(series).transform("max").to_numpy()
     differs = ~np.isnan(now) & ~np.isclose(now, last) & ~np.isclose(now, highest)
@@ -228,7 +223,7 @@ def _without_funding(rows: pd.DataFrame) -> dict[str, Array]:
     regular = np.where(is_funded, usual, cost)
     return {"cost": regular, "funding": filled(regular - cost, 0).round(8)}
 
-# %% ../../../nbs/tables/sales/settle.ipynb #20616ed2
+# %% ../../../nbs/tables/sales/settle.ipynb #d9150eed
 def notes_on(sales: pd.DataFrame) -> list[str]:
     """What the columns of a sales table say of the rows that are not as they seem."""
     notes, names = [], sales.get("name", sales["product"])
@@ -245,20 +240,15 @@ def notes_on(sales: pd.DataFrame) -> list[str]:
         )
     if (is_gone := sales.availability == Availability.GONE).any():
         latest = sales.date == sales.date.max()
-        if len(
-            gone := names[
-                is_gone & ~sales["product"].isin(sales["product"][latest & ~is_gone])
-            ].unique()
-        ):
+        is_sold_elsewhere = sales["product"].isin(sales["product"][latest & ~is_gone])
+        if len(gone := names[is_gone & ~is_sold_elsewhere].unique()):
             notes.append(
                 f"Taken to be gone, and left out of forecasts and decisions: {listed(gone, 10)}. "
                 "They are delisted, or have stopped selling for longer than chance explains."
             )
     shares = sales.price_from.value_counts(normalize=True)
-    unknown, own = (
-        shares.reindex(labels).sum()
-        for labels in ([PriceFrom.UNKNOWN], [PriceFrom.OWN_SALES, PriceFrom.SURPRISE])
-    )
+    unknown = shares.get(PriceFrom.UNKNOWN, 0)
+    own = shares.get(PriceFrom.OWN_SALES, 0) + shares.get(PriceFrom.SURPRISE, 0)
     if unknown + own >= 0.005:
         notes.append(
             f"The shelf price is unknown in {unknown:.0%} of the rows, and {own:.0%} show it only "

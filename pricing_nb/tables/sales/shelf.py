@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PriceFrom', 'shelf_prices']
 
-# %% ../../../nbs/tables/sales/shelf.ipynb #1b8e1b45
+# %% ../../../nbs/tables/sales/shelf.ipynb #6a7fa9f5
 from enum import StrEnum
 
 import numpy as np
@@ -14,7 +14,6 @@ import pandas as pd
 from ...core.errors import listed
 from .buyers import MixedPrices
 from .odd_prices import mistyped
-from .peers import peer_groups
 from .regular import SMALLEST_DISCOUNT, standing_share
 from pricing_nb.tables.sales.series import (
     Array,
@@ -30,6 +29,7 @@ from pricing_nb.tables.sales.timeline import (
     Timeline,
     general_sales,
     own_levels,
+    peer_groups,
     timeline_of,
     usual_shares,
 )
@@ -72,7 +72,7 @@ def _guesses(line: Timeline, depth: Array, general: Array, days: float) -> tuple
     is_guessed = (is_steady | is_listed) & (is_calm | (general > 0))
     return is_guessed, (is_new & ~is_listed) | (depth > SMALLEST_DISCOUNT)
 
-# %% ../../../nbs/tables/sales/shelf.ipynb #0732f9ef
+# %% ../../../nbs/tables/sales/shelf.ipynb #260da300
 _ALWAYS_SELLS = 0.95
 
 
@@ -97,11 +97,8 @@ def shelf_prices(
     line = timeline_of(rows, group, level[series], days, mixed, notes)
     cell = line.cell
 
-    regular, is_steady, is_new = (
-        carried(line.regular, line.group)[cell],
-        ~first,
-        np.zeros(len(rows), bool),
-    )
+    regular = carried(line.regular, line.group)[cell]
+    is_steady, is_new = ~first, np.zeros(len(rows), bool)
     if is_shared.any():
         own = np.where(is_shared, own_levels(rows, line, level[series], days), np.nan)
         regular *= filled(carried(own, series), level[series])

@@ -47,7 +47,7 @@ def period_days(dates: pd.Series) -> float:
     by_month = days.dt.day.nunique() == 1 or days.dt.is_month_end.all()
     return months * MONTH if months and by_month else 7 if 5 <= step <= 8 else step
 
-# %% ../../../nbs/tables/sales/weeks.ipynb #8e79b486
+# %% ../../../nbs/tables/sales/weeks.ipynb #59a2aaec
 _PRICES = ["price", "paid", "regular_price"]
 _AS_SET = ["ticket", "typical", "regular_price", "was"]
 
@@ -61,10 +61,9 @@ def added_up(lines: pd.DataFrame) -> pd.DataFrame:
         known = np.flatnonzero(values.notna())
         if name == "order":
             order = values.to_numpy()
-            pairs = pd.unique(cell[known] * (np.nanmax(order, initial=0) + 1) + order[known])
-            table["orders"] = np.bincount(
-                (pairs // (np.nanmax(order, initial=0) + 1)).astype(int), minlength=count
-            )
+            span = np.nanmax(order, initial=0) + 1
+            visits = pd.unique(cell[known] * span + order[known]) // span
+            table["orders"] = np.bincount(visits.astype(int), minlength=count)
             table["orders"] += np.bincount(cell[np.isnan(order)], minlength=count)
         elif name in _AS_SET and "paid" in lines and count < len(lines):
             table[str(name)] = median_by(cell, values.to_numpy(), count)
@@ -81,7 +80,7 @@ def added_up(lines: pd.DataFrame) -> pd.DataFrame:
             table[str(name)] = values.array.take(first, allow_fill=True)
     return pd.DataFrame(table, copy=False)
 
-# %% ../../../nbs/tables/sales/weeks.ipynb #bfa8b2d0
+# %% ../../../nbs/tables/sales/weeks.ipynb #5f3c5998
 def with_zeros(
     table: pd.DataFrame, product: Array, store: Array, orders: pd.DataFrame, of_the_week: list[str]
 ) -> pd.DataFrame:
@@ -99,9 +98,8 @@ def with_zeros(
 
     rows, columns = has_row.nonzero()
     source = np.full(len(rows), -1)
-    source[np.searchsorted(rows * span + columns, series * span + period - start)] = range(
-        len(table)
-    )
+    places = np.searchsorted(rows * span + columns, series * span + period - start)
+    source[places] = range(len(table))
     full = {"series": rows, "period": columns + start}
     for name, values in table.drop(columns=[*full]).items():
         fill = 0 if name in ("units", "orders", "feature", "display", "coupon") else None
@@ -112,7 +110,6 @@ def with_zeros(
     filled = pd.DataFrame(full, copy=False)
     for name in of_the_week:
         by_week = filled[name].groupby([store[rows], columns]).transform("mean")
-        filled[name] = (
-            filled[name].fillna(by_week).fillna(by_week.groupby(columns).transform("mean"))
-        )
+        in_all_stores = by_week.groupby(columns).transform("mean")
+        filled[name] = filled[name].fillna(by_week).fillna(in_all_stores)
     return filled
