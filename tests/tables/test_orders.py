@@ -295,7 +295,10 @@ def test_a_product_that_a_code_left_out_had_no_promotion():
     lines = orders(a_day=12, Lineitem_sku=["A", "B", "C", "D"] * 168)
     lines["Lineitem name"] = lines["Lineitem sku"]
     coded(lines, (week(lines) == 3) & (lines["Lineitem sku"] != "D"), "SALE", 4.0)
-    assert pn.read_sales(lines).query("discount > 0")["product"].tolist() == ["A", "B", "C"]
+    sales = pn.read_sales(lines)
+    assert sales.query("discount > 0")["product"].tolist() == ["A", "B", "C"]
+    notes = pn.reconciliation_of(sales).notes
+    assert "Promotions, as most orders used them for a time: SALE." in notes
 
 
 def test_goods_with_a_charges_word_in_their_name_are_goods():
@@ -311,3 +314,20 @@ def test_a_sale_shows_through_a_card_that_comes_on_top(share, card):
     lines["Lineitem price"] *= (1 - 0.1 * week(lines).isin([9, 20])) * (1 - card * has_card)
     discounts = pn.read_sales(lines).discount
     assert discounts[discounts > 0].to_dict() == pytest.approx({9: 0.1, 20: 0.1})
+
+
+@pytest.mark.parametrize("nothing", ["NULL", "\\N", "N/A"])
+def test_a_word_for_nothing_is_no_cancellation_code_or_customer(nothing):
+    lines = orders(Cancelled_at=nothing, Discount_Code=nothing, Email=nothing)
+    lines.loc[0, "Email"] = "a@example.com"
+    lines.loc[30, "Lineitem quantity"] = -1  # a return that cancels no stranger's order
+    sales = pn.read_sales(lines)
+    assert sales.units.sum() == len(lines) - 1 and "promotion" not in sales
+
+
+def test_products_without_a_sku_are_not_one_product():
+    mugs = orders(Lineitem_sku="N/A")
+    jugs = orders(Lineitem_sku="N/A", Lineitem_name="Jug", Lineitem_price=35.0)
+    salt = orders(Lineitem_sku="NA", Lineitem_name="Salt", Lineitem_price=2.0)
+    sales = pn.read_sales(pd.concat([mugs, jugs, salt]))
+    assert sales.groupby("product").price.mean().to_dict() == {"Jug": 35, "Mug": 20, "NA": 2}

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FLAGS', 'is_given', 'by_role', 'labels_in', 'relabelled', 'usual_spellings', 'days_in', 'marked_currency']
 
-# %% ../../../nbs/tables/sales/cells.ipynb #8b8a6c1f
+# %% ../../../nbs/tables/sales/cells.ipynb #8244f124
 from collections.abc import Hashable, Mapping
 from typing import Any, TypeGuard
 from unicodedata import normalize
@@ -15,7 +15,7 @@ import pandas as pd
 
 from ...core.errors import PricingError, listed
 from ..columns import require_date, require_number, type_columns
-from ..parsing.cells import TEXT, is_blank, text_column, texts_of
+from ..parsing.cells import BLANKS, TEXT, is_blank, text_column, texts_of
 from ..parsing.numbers import same_currency
 from ..platforms.descriptions import platform_of
 from ..reading import Reading, name_rows, source_of
@@ -24,7 +24,7 @@ from ..sources import Source
 
 type Table = Source | pd.DataFrame
 
-# %% ../../../nbs/tables/sales/cells.ipynb #4a55bf65
+# %% ../../../nbs/tables/sales/cells.ipynb #041abb3e
 _LABELS = ["product", "name", "parent", "variant", "listing", "store", "category", "offer"]
 _LABELS += ["status", "item_status", "cancelled", "currency", "code", "extras"]
 _LABELS += ["promotion", "price_from", "availability"]
@@ -45,6 +45,8 @@ def by_role(frame: pd.DataFrame, roles: Mapping[str, Any]) -> pd.DataFrame:
             columns[role] = _numbered(frame[label])
         elif role in _LABELS:
             labels = labels_in(frame[label], role in ("store", "category", "offer", "currency"))
+            if role in ("code", "cancelled"):
+                labels = labels.remove_categories([*filter(is_blank, labels.categories)])
             columns |= {role: labels} if len(labels.categories) else {}
         elif role == "basket":
             columns[role] = frame[label].astype(TEXT)
@@ -67,7 +69,8 @@ def by_role(frame: pd.DataFrame, roles: Mapping[str, Any]) -> pd.DataFrame:
 
 def _numbered(values: pd.Series) -> Array:
     codes, distinct = pd.factorize(values)
-    blank = np.flatnonzero(distinct.isin(["", "-", "--"] if distinct.dtype.kind == "O" else []))
+    is_text = distinct.dtype.kind == "O"
+    blank = np.flatnonzero(distinct.astype(TEXT).str.lower().isin(BLANKS) if is_text else [])
     return np.where((codes < 0) | np.isin(codes, blank), np.nan, codes)
 
 

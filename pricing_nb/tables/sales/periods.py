@@ -202,12 +202,12 @@ def _with_quiet_weeks(
     notes.append(f"Added {counted(len(full) - len(rows), 'week')} without a sale.")
     return full.assign(stated=False)
 
-# %% ../../../nbs/tables/sales/periods.ipynb #50792b25
+# %% ../../../nbs/tables/sales/periods.ipynb #8d897f3c
 def _at_open_prices(
     lines: pd.DataFrame, shop: WholeShop, notes: list[str]
 ) -> tuple[pd.DataFrame, Promotions, MixedPrices]:
     lines, promotions = open_promotions(lines)
-    if names := [name for weeks in promotions.values() for name in weeks.promotion.unique()]:
+    if names := [name for weeks in promotions.values() for name in weeks.promotion.dropna()]:
         notes.append(
             f"Promotions, as most orders used them for a time: {listed(dict.fromkeys(names), 10)}."
         )

@@ -5,16 +5,16 @@
 # %% auto #0
 __all__ = ['with_products', 'charges']
 
-# %% ../../../nbs/tables/sales/products.ipynb #89332684
+# %% ../../../nbs/tables/sales/products.ipynb #baa373b1
 import numpy as np
 import pandas as pd
 
-from ..parsing.cells import TEXT
+from ..parsing.cells import BLANKS, TEXT
 from ..platforms.descriptions import Platform
 from .cells import relabelled
 from .series import Array
 
-# %% ../../../nbs/tables/sales/products.ipynb #f94905b4
+# %% ../../../nbs/tables/sales/products.ipynb #ed4ee2a9
 _NAMING = ["product", "listing", "name", "variant", "parent"]
 _NO_VARIANT = ["Default Title", "Regular", "Default"]
 _FREE_TEXT = r"(?i)personali[sz]"  # it comes last, and may itself hold commas and colons
@@ -52,8 +52,11 @@ def _taken_apart(items: pd.DataFrame, platform: Platform) -> pd.DataFrame:
     stated = _options(items)
     stated = stated.mask(stated.isin(["", *_NO_VARIANT]))
     title = parts.parent.fillna(name)
+    # N/A beside several names stands for no SKU. Beside one, it may be a real one.
+    sku = items["product"]
+    is_none = sku.str.lower().isin(BLANKS) & (name.groupby(sku).transform("nunique") > 1)
     return items.assign(
-        sku=items["product"].fillna(parts.sku),
+        sku=sku.mask(is_none).fillna(parts.sku),
         title=title,
         variant=stated.fillna(parts.variant).fillna(""),
         name=(title + " - " + stated).fillna(name),
