@@ -24,6 +24,12 @@ TRANSFORMERS = [
 ]
 
 
+@pytest.fixture
+def few_rounds(monkeypatch):
+    """NGBoost would take a thousand rounds, and these tests need no model at its best."""
+    monkeypatch.setattr("pricing_nb.learning.benchmarks._ROUNDS", 20)
+
+
 @pytest.mark.parametrize("name", TRANSFORMERS)
 def test_a_rows_features_do_not_depend_on_the_other_new_rows(name):
     X = SHOP.drop(columns="price").set_axis(list("ABCDEFG"), axis=1)
@@ -59,7 +65,7 @@ def test_the_papers_dates_are_read_day_first(data_dir):
     assert (months == text.str.split("/").str[1].astype(int)).all()
 
 
-def test_every_model_runs_and_beats_the_mean():
+def test_every_model_runs_and_beats_the_mean(few_rounds):
     board = pn.compare(SHOP, "price", folds=2, progress=False)
     table = board.table.set_index("model")
     assert set(table.index) == {*ZOO, "PriceModel"}
@@ -96,7 +102,7 @@ def test_no_model_meets_what_it_is_scored_on(options):
 
 
 @pytest.mark.parametrize("model", [name for name in ZOO if name != BASELINE])
-def test_every_model_can_be_tuned(model):
+def test_every_model_can_be_tuned(few_rounds, model):
     tuning = pn.tune(
         SHOP[["kind", "rating", "price"]][:80], "price", model, trials=2, progress=False
     )
