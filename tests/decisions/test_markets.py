@@ -64,6 +64,9 @@ def test_the_demand_report_adds_no_revenue_across_currencies(demand):
     curves = demand.sensitivity(currency="EUR").curves(product)
     assert {each.money.currency for each in curves} == {"EUR"}
     assert demand.curve(product).table.equals(demand.curve(product, "GBP").table)
+    dearer = curves[0].table.iloc[-1]
+    tried = pn.what_if(demand, pn.Rules(vat=0), currency="EUR").price(product, dearer.price)
+    assert tried.of("units", "this product").new == pytest.approx(dearer.units)
     assert set(demand.expected_sales().table.currency) == {"GBP", "EUR"}
 
 

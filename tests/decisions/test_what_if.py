@@ -88,9 +88,7 @@ def test_a_chains_curve_and_what_if_agree_on_units_and_on_the_prices_seen(sales)
         for row in curve.table[::4].itertuples():
             warnings = what.price(product, row.price).warnings
             assert row.seen == (not any("guess" in each for each in warnings))
-        # Both move each store by the same share. Away from today the what-if has the steeper
-        # shape that reprice allows for, in one shop as in a chain.
-        for share, tolerance in [(1, 1e-9), (0.95, 0.03), (1.05, 0.03)]:
+        for share in (1, 0.7, 0.9, 1.1, 1.3):  # both move each store by the same share
             scenario = what.price(product, share * today)
             figures = demand.curve(product, prices=[share * today]).table.iloc[0]
             stores = sum(
@@ -99,8 +97,33 @@ def test_a_chains_curve_and_what_if_agree_on_units_and_on_the_prices_seen(sales)
             )
             for name in ("units", "revenue", "profit"):
                 assert figures[name] == pytest.approx(stores[name])
-                assert figures[name] == pytest.approx(scenario.of(name, OWN).new, rel=tolerance)
+                assert figures[name] == pytest.approx(scenario.of(name, OWN).new, rel=1e-9)
+            units = scenario.of("units", OWN)
+            assert [figures.low, figures.high] == pytest.approx(
+                units.today + units[["low", "high"]]
+            )
         assert "mean price" in scenario.title
+
+
+def test_a_curve_has_the_what_ifs_units_with_variants_memory_and_a_stated_elasticity(sales):
+    parents = sales["product"].astype(str).str[:3]
+    model = pn.DemandModel(memory=3, elasticities={ODD: -1.8})
+    demand = model.fit(sales.assign(parent=parents))
+    what = pn.what_if(demand)
+    assert demand.outlook().terms.variants
+    for product in what.products[:3]:
+        price = 1.1 * what.today(product)
+        expected = what.price(product, price).of("units", OWN).new
+        assert demand.curve(product, prices=[price]).table.units[0] == pytest.approx(expected)
+
+
+def test_the_table_of_elasticities_has_the_what_ifs_units_at_a_tenth_more(demand):
+    what, sensitivity = pn.what_if(demand), demand.sensitivity()
+    shown = sensitivity.in_detail().table.set_index("product")["units if 10% dearer"].dropna()
+    assert len(shown) > 3
+    for product, change in shown.items():
+        units = what.price(product, 1.1 * what.today(product)).of("units", OWN)
+        assert change == pytest.approx(units.change / units.today)
 
 
 def test_the_widgets_follow_each_move(demand):

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import pricing_nb as pn
 from pricing_nb.demand import history
+from pricing_nb.demand.model.solver import Solver
 
 
 @pytest.fixture(scope="module")
@@ -272,7 +274,7 @@ def test_an_empty_plan_has_an_empty_forecast(demand, future):
     assert demand.forecast(future[:0]).shape == (0, 5)
 
 
-def test_curves_and_forecasts_bend_as_repricing_does():
+def test_curves_and_forecasts_follow_a_bend_that_the_sales_show():
     shop = pn.simulate_shop(12, stores=12, categories=2, shape="linear", never_repriced=0)
     demand = pn.DemandModel().fit(shop.sales)
     outlook = demand.outlook(4)
@@ -282,6 +284,22 @@ def test_curves_and_forecasts_bend_as_repricing_does():
     plan = pd.DataFrame({"price": prices, "regular_price": prices, "date": outlook.dates[0]})
     forecast = demand.forecast(plan.assign(product=row["product"], store=row.store)).units
     wanted = [outlook.bent_effect(price)[place] for price in prices]
-    assert np.log(curve / curve[1]) == pytest.approx(wanted, abs=1e-6)
+    what = pn.what_if(demand)
+    tried = [what.price(row["product"], price, row.store) for price in prices]
+    assert curve == pytest.approx([each.of("units", "this product").new for each in tried])
+    assert curve[2] * curve[0] < 0.95 * curve[1] ** 2  # with a constant elasticity, they are equal
     assert np.log(forecast / forecast[1]).tolist() == pytest.approx(wanted, abs=1e-6)
     assert wanted[2] < -1.05 * wanted[0]  # a rise loses more than a cut wins
+
+
+def test_the_fit_takes_one_thread_and_gives_the_others_back(monkeypatch):
+    def threads():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    step, seen = Solver.step, set()
+    monkeypatch.setattr(Solver, "step", lambda solver: (seen.update(threads()), step(solver)))
+    with threadpool_limits(2, "blas"):
+        before = threads()
+        pn.DemandModel().fit(pn.simulate_shop(3, weeks=20, categories=1).sales)
+        assert threads() == before
+    assert seen <= {1} and bool(seen) == bool(before)  # Apple's BLAS has no pool to limit

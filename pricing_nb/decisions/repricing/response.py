@@ -5,88 +5,43 @@
 # %% auto #0
 __all__ = ['Response', 'Outcome', 'range_of', 'estimates']
 
-# %% ../../../nbs/decisions/repricing/response.ipynb #b35cf329
+# %% ../../../nbs/decisions/repricing/response.ipynb #b21ed24b
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import exprel, ndtri
+from scipy.special import exprel
 
 from ..margins import Floats, Margins
-from .constraints import members
-from ...demand.model.terms import along_curve
+from ...demand.model.outlook import Outlook
+from ...demand.model.price_curves import PriceCurves, price_curves
+from ...learning.categories import Array
 
-_DRAWS, _OUTLOOKS = 240, 40  # of the elasticities, and of how products take from each other
+_OUTLOOKS = 40  # draws of how products take from each other
 _ENDS = (0.05, 0.95)
 
-# %% ../../../nbs/decisions/repricing/response.ipynb #fba7c9e2
-_STEEPENING, _STEEPENING_SD = 1.7, 1.4
-
-
-def _shapes(outlook: Any) -> tuple[Floats, Floats, Floats]:
-    """By row: the elasticity at its usual price, and the mean and deviation of its steepening."""
-    today, bend = (outlook.coefficients[name].to_numpy() for name in ("regular", "bend"))
-    usual = np.minimum(today - bend * outlook.hidden.climb.to_numpy(), today / 2)
-    prior, variance = (
-        outlook.terms.priors["bend"],
-        outlook.errors[..., outlook.terms.places(["bend"])[0]],
-    )
-    # What the sales alone say of the bend: the fit, less the prior that it was made with.
-    before, after = prior.shop**2 + prior.category**2 + 1e-12, variance.sum(0) + 1e-12
-    known = np.maximum(1 / after - 1 / before, 0) + 1e9 * (after < 1e-9)
-    shown = (bend + (bend - prior.mean) / (before * known + 1e-9)) / usual
-    precision = known * usual**2 + _STEEPENING_SD**-2
-    mean = (known * usual**2 * shown + _STEEPENING / _STEEPENING_SD**2) / precision
-    return usual, mean, precision**-0.5
-
-
+# %% ../../../nbs/decisions/repricing/response.ipynb #dfa1870a
 @dataclass(frozen=True)
-class Response:
-    """Arrays have a row for each row of the outlook's shelf. Amounts are for one period."""
+class Response(PriceCurves):
+    """The price curves, with what products take from each other and what a sale earns."""
 
-    outlook: Any
-    today: Floats
-    units: Floats  # at today's prices
     margins: Margins
-    elasticity: Floats  # at today's prices
-    steepening: Floats
-    errors: Floats  # rows × draws: how far the elasticity may be from its estimate
-    shapes: Floats  # rows × draws of the steepening
 
     @classmethod
-    def of(cls, outlook: Any, today: Floats, margins: Margins, seed: int = 0) -> Response:
-        usual, mean, deviation = _shapes(outlook)
-        spread = np.random.default_rng(seed).permutation(ndtri((np.arange(_DRAWS) + 0.5) / _DRAWS))
-        shapes = np.clip(mean[:, None] + deviation[:, None] * spread, 0, 1 - usual[:, None])
-        steepening = shapes.mean(1)
-        climb = np.log(today / outlook.hidden.usual_price.to_numpy()).clip(-0.5, 0.5)
-        is_stated = (outlook.shelf.evidence == "stated").to_numpy()
-        elasticity = np.where(
-            is_stated, outlook.shelf.elasticity, usual * np.exp(steepening * climb)
-        )
-        draws = outlook.elasticity_draws(_DRAWS, seed).T
-        # Centred, so that sampling noise does not move the estimate.
-        errors = np.minimum(draws - draws.mean(1, keepdims=True), -elasticity[:, None])
-        return cls(
-            outlook, today, outlook.base.mean(1), margins, elasticity, steepening, errors, shapes
-        )
+    def of(cls, outlook: Outlook, today: Floats, margins: Margins) -> Self:
+        return cls(**vars(price_curves(outlook, today)), margins=margins)
 
     @cached_property
-    def _drawn(self) -> list[Any]:
+    def _drawn(self) -> list[Outlook]:
         return list(self.outlook.draws(_OUTLOOKS))
 
-    def take(self, rows: Any) -> Response:
-        """That of some whole markets, by position, with the very same draws."""
-        outlook, margins = self.outlook.take(rows), self.margins.take(rows)
-        arrays = {
-            name: each[rows] for name, each in vars(self).items() if isinstance(each, np.ndarray)
-        }
-        part = Response(outlook, margins=margins, **arrays)
+    def take(self, rows: Array) -> Self:
+        part = replace(super().take(rows), margins=self.margins.take(rows))
         vars(part)["_drawn"] = [
-            replace(outlook, coefficients=each.coefficients.iloc[rows]) for each in self._drawn
+            replace(part.outlook, coefficients=each.coefficients.iloc[rows]) for each in self._drawn
         ]
         return part
 
@@ -97,19 +52,10 @@ class Response:
         parts = zip(self._drawn, np.hsplit(values, _OUTLOOKS), strict=True)
         return np.hstack([getattr(each, way)(part) for each, part in parts])
 
-    @cached_property
-    def _memory(self) -> tuple[Any, Any]:
-        """From log prices to each market's level, and from those levels to log units."""
-        market, outlook = pd.factorize(self.outlook.shelf.market)[0], self.outlook
-        share = self.units / np.maximum(np.bincount(market, self.units), 1e-300)[market]
-        strength = outlook.coefficients["memory"].to_numpy() if outlook.terms.memory else 0.0
-        return members(market, share), members(market, strength).T
-
     def substitution(self, own: Floats, step: Floats) -> Floats:
         """The change in log units by way of the market, from own effects and steps in log price."""
-        level, felt = self._memory
         switched = self._passed("cannibalisation", self.outlook.pressure(own))
-        return np.asarray(switched + self.outlook.among_variants(own) + felt @ (level @ step))
+        return np.asarray(switched + self.indirect(own, step))
 
     def credit(
         self, weights: Floats, held: Floats | None = None
@@ -117,18 +63,12 @@ class Response:
         """Traces `weights @ substitution(own, step)` back to the row that causes each part. With
         `held` own effects, each row is taken to be the only one that leaves them."""
         outlook, (level, felt) = self.outlook, self._memory
-        taken, remembered = (
-            self._passed("cannibalisation_back", weights),
-            level.T @ (felt.T @ weights),
-        )
+        taken = self._passed("cannibalisation_back", weights)
+        remembered = level.T @ (felt.T @ weights)
         moved = outlook.among_variants(weights, back=True)
         return lambda own, step: (
             taken * outlook.pressure(own, held) + moved * own + remembered * step
         )
-
-    def own(self, price: Floats) -> Floats:
-        """The change in log units from each row's own price."""
-        return np.asarray(along_curve(self.elasticity, self.steepening, np.log(price / self.today)))
 
     def worth(self, goal: str, price: Floats) -> Floats:
         """What one unit adds to the goal. A row with no cost is left out of the profit."""
@@ -143,11 +83,6 @@ class Response:
     def usual(self, goal: str) -> Floats:
         """What each row adds to the goal at today's prices."""
         return self.worth(goal, self.today) * self.units
-
-    def own_draws(self, price: Floats) -> tuple[Floats, Floats]:
-        """The steps in log price, and rows × draws of `own`."""
-        step = np.log(price / self.today)[:, None]
-        return step, along_curve(self.elasticity[:, None] + self.errors, self.shapes, step)
 
     def outcome(self, price: Floats) -> Outcome:
         step, own = self.own_draws(price)

@@ -5,15 +5,12 @@
 # %% auto #0
 __all__ = ['LENGTHS', 'PowerAnalysis', 'expected_effects', 'best_length']
 
-# %% ../../../nbs/decisions/trials/power.ipynb #48e53222
+# %% ../../../nbs/decisions/trials/power.ipynb #721c4049
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ..margins import Margins
-from ..repricing.response import Response
-from ..rules import Rules
 from .statistics import POWER, Array, Ratio, compare_arms, draw
 from pricing_nb.decisions.trials.totals import (
     HISTORY_NEEDED,
@@ -24,8 +21,9 @@ from pricing_nb.decisions.trials.totals import (
     usual,
 )
 from ...demand.model.outlook import Outlook
+from ...demand.model.price_curves import price_curves
 
-# %% ../../../nbs/decisions/trials/power.ipynb #823dea46
+# %% ../../../nbs/decisions/trials/power.ipynb #f70731ee
 LENGTHS = (*range(2, 14), 16, 20, 26)
 _CAUTION = 2 / 3  # the winner's curse: prices picked as the best do less well than expected
 
@@ -87,11 +85,10 @@ class PowerAnalysis:
 
 def expected_effects(outlook: Outlook, shelf: pd.DataFrame, goal: str) -> tuple[Array, float]:
     """By the demand model, with some caution: each group's effect, and that on their total."""
-    rows, today = rows_in(outlook.shelf, shelf), outlook.shelf.current_price.to_numpy(float)
-    price = today.copy()
+    rows, curves = rows_in(outlook.shelf, shelf), price_curves(outlook)
+    price = curves.today.copy()
     price[rows] *= (shelf.planned_price / shelf.current_price).to_numpy()
-    own = Response.of(outlook, today, Margins.of(outlook.shelf, Rules())).own(price)
-    margins = terms_in(shelf)
+    own, margins = curves.own(price), terms_in(shelf)
 
     def by_group(units: Array, paid: pd.Series) -> Array:
         one = 1 if goal == "units" else getattr(margins, goal)(paid)

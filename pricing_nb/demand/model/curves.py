@@ -5,27 +5,26 @@
 # %% auto #0
 __all__ = ['Curve', 'curve_of']
 
-# %% ../../../nbs/demand/model/curves.ipynb #8256ce74
+# %% ../../../nbs/demand/model/curves.ipynb #ef79a244
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from textwrap import fill
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import norm
 
 from ...core.errors import PricingError, unknown_name
 from ...core.money import Money
 from ...core.results import Result
 from ...core.style import BLUE, ORANGE, figure, money_axis, short
 from ..labels import labelled
-from ..market_currency import MarketCurrency, in_currency
+from ..market_currency import MarketCurrency
 from .elasticities import CANNOT_TELL, RISING
 from .fitted_demand import FittedDemand
 from .mean_price import MeanPrice
-from .outlook import FLATTEST, Outlook
-from .terms import along_curve
+from .outlook import Outlook
+from .price_curves import price_curves
 
 # %% ../../../nbs/demand/model/curves.ipynb #65a1c915
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -79,7 +78,7 @@ class Curve(Result):
             panels[0].figure.supxlabel(f"{price}. Dots: prices charged. Orange: today's.", size=10)
         return panels[0].figure
 
-# %% ../../../nbs/demand/model/curves.ipynb #4239f936
+# %% ../../../nbs/demand/model/curves.ipynb #6a04c35f
 _EVIDENCE = {
     "stated": "It is the figure that you stated.",
     "own": "It rests mainly on this product's own price changes.",
@@ -87,8 +86,8 @@ _EVIDENCE = {
     "assumed": CANNOT_TELL,
 }
 _STEEPER = (
-    "This is the curve that forecasts follow. what_if and reprice allow for a steeper one, so far "
-    "from today's price they expect somewhat fewer units."
+    "This is the curve that what_if and reprice follow. It allows for buyers who grow more "
+    "sensitive as a price climbs, so far from today's price a forecast may expect more units."
 )
 _BASIS = {
     "stated": "as stated",
@@ -120,11 +119,15 @@ def curve_of(
 ) -> Curve:
     """Averaged over the dates of `outlook`, and added up over the stores of one currency."""
     shelf, history = _rows_of(outlook.shelf, product=product, store=store), learned.history
-    everywhere, shelf = len(shelf), in_currency(shelf, market.currency)
-    base, own = outlook.base[shelf.index].mean(1), shelf.iloc[0]
-    currency = str(own.currency) if pd.notna(own.get("currency")) else market.currency
-    money = market.money if currency == market.currency else Money(currency)
-    mean = MeanPrice.of(shelf, base, history.rows, money)
+    sold_in = MarketCurrency.of(shelf.assign(units=outlook.base[shelf.index, 0]), market.currency)
+    shelf = sold_in.rows(shelf)
+    if sold_in.currency not in ("", market.currency):  # it is not sold in the market asked for
+        market = replace(market, currency=sold_in.currency, money=Money(sold_in.currency))
+    # The draws are those of the whole market, as in `what_if`.
+    rows = market.rows(outlook.shelf).index.union(shelf.index)
+    curves = price_curves(outlook.take(rows)).take(rows.isin(shelf.index))
+    own, money = shelf.iloc[0], market.money
+    mean = MeanPrice.of(shelf, curves.units, history.rows, money)
     today, (lowest, highest) = mean.today, mean.seen
     seen = mean.charged.value_counts().index[:12].sort_values().tolist()
     if prices is None:
@@ -135,31 +138,22 @@ def curve_of(
         raise PricingError("prices must be numbers above zero.")
 
     listed = mean.by_store(price)
-
-    def by_store(change: float) -> Any:
-        elasticity = np.minimum(shelf.elasticity.to_numpy() + change, FLATTEST)
-        climb = np.log(listed / mean.prices)
-        return base * np.exp(along_curve(elasticity, outlook.steepening[shelf.index], climb))
-
-    reach, units = norm.ppf((1 + level) / 2) * own.elasticity_sd, by_store(0)
-    ends = np.sort([by_store(change).sum(1) for change in (-reach, 0, reach)], 0)
-    table = pd.DataFrame({"price": price, "units": units.sum(1), "low": ends[0], "high": ends[2]})
+    draws = np.array([curves.sold_alone(each) for each in listed])  # price × store × draw
+    units = draws.mean(2)
+    low, high = np.quantile(draws.sum(1), [(1 - level) / 2, (1 + level) / 2], axis=1)
+    table = pd.DataFrame({"price": price, "units": units.sum(1), "low": low, "high": high})
     standing = shelf.reindex(columns=["standing_discount"]).standing_discount.fillna(0)
     table["revenue"] = (listed * units) @ (1 - standing.to_numpy())
     table["profit"] = table.revenue - units @ shelf.cost.to_numpy()
     table["seen"] = mean.is_seen(price)
 
     name = labelled([product], shelf)[0] + f" at {store}" * (store is not None)
-    name += f" in {money.currency}" * (len(shelf) < everywhere)
-    notes = [
-        f"Today's {mean.label} is {money(today)}, and the elasticity "
-        f"{np.average(shelf.elasticity, weights=base):.1f}. "
-        + (
-            f"{RISING} The curve is drawn flat; set no price by it."
-            if own.rising
-            else _EVIDENCE[own.evidence]
-        ),
-    ]
+    name += f" in {money.currency}" * bool(sold_in.currencies[1:])
+    elasticity = np.average(shelf.elasticity, weights=curves.units)
+    evidence = f"{RISING} Set no price by this curve." if own.rising else _EVIDENCE[own.evidence]
+    note = (
+        f"Today's {mean.label} is {money(today)}, and the elasticity {elasticity:.1f}. {evidence}"
+    )
     caveats = [
         "Profit is unknown without a cost."
         if shelf.cost.hasnans
@@ -175,7 +169,7 @@ def curve_of(
     return Curve(
         table,
         f"Demand for {name}, a {history.calendar.unit}",
-        [*notes, *caveats, *mean.notes, _STEEPER],
+        [note, *caveats, *mean.notes, _STEEPER],
         formats,
         len(table),
         name=name,

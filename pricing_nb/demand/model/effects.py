@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['date_axis', 'plot_history', 'plot_seasons', 'other_effects']
 
-# %% ../../../nbs/demand/model/effects.ipynb #cfc85b6f
+# %% ../../../nbs/demand/model/effects.ipynb #c8cea445
 from textwrap import fill
 from typing import Any
 
@@ -17,7 +17,7 @@ from scipy.stats import norm
 from ...core.results import Result
 from ...core.style import ORANGE, figure, short
 from ..labels import labelled, whole_percent
-from ..market_currency import in_currency
+from ..market_currency import MarketCurrency
 from .fitted_demand import FittedDemand
 from .terms import DIPS, worn
 
@@ -28,7 +28,7 @@ def date_axis(axes: Any, most: int = 6) -> None:
     axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(ticks))  # type: ignore[no-untyped-call]
 
 
-def plot_history(learned: FittedDemand, products: list[Any], currency: str = "") -> Any:
+def plot_history(learned: FittedDemand, products: list[Any], currency: str) -> Any:
     """Each product's units over the stores of one currency, above its mean price."""
     rows = learned.history.rows
     grid = {
@@ -40,10 +40,8 @@ def plot_history(learned: FittedDemand, products: list[Any], currency: str = "")
     }
     with figure(7, 3.8, **grid) as panels:
         for (above, below), product in zip(panels.T, products, strict=True):
-            sold = in_currency(
-                rows[rows["product"] == product], currency or learned.history.currency
-            )
-            own = sold.groupby("date")
+            sold = rows[rows["product"] == product]
+            own = MarketCurrency.of(sold, currency).rows(sold).groupby("date")
             above.plot(own.units.sum(), linewidth=1)
             above.set_title(fill(short(labelled([product], sold)[0], 44), 19), size=9)
             above.set_ylim(bottom=0)
@@ -56,13 +54,13 @@ def plot_history(learned: FittedDemand, products: list[Any], currency: str = "")
         below.figure.supxlabel("Black: the regular price. Orange: the price paid.", size=10)
     return panels[0, 0].figure
 
-# %% ../../../nbs/demand/model/effects.ipynb #dd7ee983
+# %% ../../../nbs/demand/model/effects.ipynb #51687dce
 def plot_seasons(learned: FittedDemand, most: int = 6) -> Any:
     """The largest categories, each against its own usual week."""
     history = learned.history
     periods = np.arange(history.period.min(), 1)
     seasons, when = learned.seasons(periods), history.dates
-    main = in_currency(history.rows, history.currency)
+    main = MarketCurrency.of(history.rows).rows(history.rows)
     revenue = (main.units * main.price).reindex(history.rows.index, fill_value=0)
     sizes = np.bincount(history.category, revenue)
     largest, names = np.argsort(-sizes)[:most], history.rows.category.unique()

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['TOLERANCE', 'MOST_STEPS', 'solved', 'freeing', 'Estimates', 'Fit', 'bent', 'fit_prior', 'fit_demand']
 
-# %% ../../../nbs/demand/model/fit.ipynb #a9ae692a
+# %% ../../../nbs/demand/model/fit.ipynb #a75934f2
 from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from .design import Design
 from .levels import Level
@@ -21,7 +22,7 @@ from ..seasonality import PATTERNS
 from ...learning.categories import Array
 from ...learning.pooling import covariance_of
 
-# %% ../../../nbs/demand/model/fit.ipynb #7ffb3ee0
+# %% ../../../nbs/demand/model/fit.ipynb #3b82911f
 TOLERANCE, MOST_STEPS = 0.01, 40
 _REACTED = 3  # standard errors
 _CORRECTION_ERROR = 0.5  # the standard error of a correction with no instrument, as a share of it
@@ -32,9 +33,11 @@ def solved(
 ) -> Solver:
     solver = Solver(design, prior, held)
     moves = solver.moves
-    # The variances are first learned in the second step, and first felt in the third.
-    while len(moves) < 3 or (moves[-1] > TOLERANCE and len(moves) < MOST_STEPS):
-        solver.step()
+    # The matrices are small. On a busy machine, threads would spend their time waiting for others.
+    with threadpool_limits(1, "blas"):
+        # The variances are first learned in the second step, and first felt in the third.
+        while len(moves) < 3 or (moves[-1] > TOLERANCE and len(moves) < MOST_STEPS):
+            solver.step()
     return solver
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['elasticity_table', 'Sensitivity']
 
-# %% ../../../nbs/demand/model/sensitivity.ipynb #cc80224e
+# %% ../../../nbs/demand/model/sensitivity.ipynb #8831276e
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,7 +25,7 @@ from .effects import plot_history
 from .elasticities import CANNOT_TELL, RISING
 from .fitted_demand import FittedDemand
 from .outlook import Outlook
-from .terms import along_curve
+from .price_curves import price_curves
 from ...tables.names import entries_in
 
 # %% ../../../nbs/demand/model/sensitivity.ipynb #faf5429e
@@ -57,7 +57,7 @@ def elasticity_table(learned: FittedDemand, level: float, by_store: bool = False
         note=np.select([found.rising, found.evidence == "assumed"], [RISING, CANNOT_TELL], ""),
     )
 
-# %% ../../../nbs/demand/model/sensitivity.ipynb #b83acfc4
+# %% ../../../nbs/demand/model/sensitivity.ipynb #b5ae73d3
 _MOST_RISING = 0.25  # beyond this share, something other than price is at work in the whole shop
 _COLOURS = {"stated": "black", "own": BLUE, "pooled": ORANGE, "assumed": GREY}
 _RESTS_ON = {
@@ -106,10 +106,14 @@ class Sensitivity(Result):
     @cached_property
     def _if_dearer(self) -> pd.DataFrame:
         """The change in each product's units at a price 10% higher, and its interval."""
-        by_product = pd.Series(self.outlook.steepening).groupby(self.outlook.shelf["product"])
-        steepening = self.table["product"].map(by_product.mean()).to_numpy(float)[:, None]
-        ends = self.table[["elasticity", "low", "high"]]
-        return pd.DataFrame(np.expm1(along_curve(ends, steepening, np.log(1.1))))
+        curves = price_curves(self.outlook)
+        own = curves.own_draws(1.1 * curves.today)[1]
+        sold = pd.DataFrame(curves.units[:, None] * np.exp(own)).assign(today=curves.units)
+        sold = sold.groupby(self.outlook.shelf["product"]).sum().loc[self.table["product"]]
+        today = sold.pop("today").to_numpy()
+        draws = sold.to_numpy() / today[:, None] - 1
+        low, high = np.quantile(draws, [(1 - self.level) / 2, (1 + self.level) / 2], axis=1)
+        return pd.DataFrame({"change": draws.mean(1), "low": low, "high": high})
 
     @cached_property
     def _if_promoted(self) -> pd.Series:
@@ -193,7 +197,7 @@ class Sensitivity(Result):
                     f"{_signed(low)} to {_signed(high)}"
                     for low, high in zip(table.low, table.high, strict=True)
                 ],
-                "units if 10% dearer": self._if_dearer.elasticity.mask(cases[0] | cases[1]),
+                "units if 10% dearer": self._if_dearer.change.mask(cases[0] | cases[1]),
                 "revenue if dearer": np.select(cases, verdicts, "either way"),
                 "units at 20% off": self._if_promoted,
             }
