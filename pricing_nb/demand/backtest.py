@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['OURS', 'METHODS', 'Models', 'chosen_models', 'affordable', 'Backtest', 'backtest_demand']
 
-# %% ../../nbs/demand/backtest.ipynb #d2d63ba1
+# %% ../../nbs/demand/backtest.ipynb #dff33fd9
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from textwrap import fill
@@ -21,9 +21,10 @@ from ..core.style import BLUE, GREY, ORANGE, figure, short
 from .baselines import LastWeeks, LastYear, LogLog
 from .boosted import PoissonLightGBM, ScreenedXGBoost
 from .fixed_effects import FixedEffectsPoisson
+from .history import driver_names
 from .labels import labelled, whole_percent
 from .lstm import PublishedLSTM, WindowedLSTM, require_keras
-from .methods import Forecaster, driver_names, forecast_curve, series_of
+from .methods import Forecaster, forecast_curve, series_of
 from .model import DemandModel
 from .model.effects import date_axis
 from pricing_nb.demand.origins import (

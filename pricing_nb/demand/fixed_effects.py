@@ -54,11 +54,9 @@ class FixedEffectsPoisson(Method):
         from glum import GeneralizedLinearRegressor
 
         cells, (product, names) = panel.known, pd.factorize(panel.labels["product"])
-        units, factors, groups = (
-            panel["units"][cells],
-            _factors(panel, cells),
-            _groups(panel, cells),
-        )
+        units = panel["units"][cells]
+        factors = _factors(panel, cells)
+        groups = _groups(panel, cells)
         weight = 0.5 ** ((panel.past - 1 - cells[1]) * panel.calendar.days / self._half_life)
         self.effects_, self.factors_ = [np.zeros(count) for _, count in groups], list(factors)
         self.own_, self.slopes_ = np.zeros((len(panel.labels), 2)), np.zeros(factors.shape[1])

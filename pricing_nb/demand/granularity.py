@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LevelComparison', 'compare_levels']
 
-# %% ../../nbs/demand/granularity.ipynb #99a1dbef
+# %% ../../nbs/demand/granularity.ipynb #17815386
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -18,7 +18,6 @@ from ..core.signatures import arguments_for, passes_on
 from ..core.style import BLUE, GREY, ORANGE, figure
 from .backtest import OURS, affordable, chosen_models
 from .days import daily_history, daily_rows, lines_by_day
-from .groups import grouped
 from .history import Calendar
 from .methods import median_of
 from pricing_nb.demand.origins import (
@@ -26,6 +25,7 @@ from pricing_nb.demand.origins import (
     BacktestRun,
     BacktestSplits,
     ScoreTable,
+    grouped,
     run,
     score_table,
 )

@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['PROMOTION_DRIVERS', 'RANDOMISED', 'MOST', 'ALL_PRODUCTS', 'Calendar', 'offers_of', 'is_promoted', 'require_count',
-           'refuse_rows', 'typed_number', 'checked_rows', 'lots_of', 'History', 'history_of', 'later_rows',
-           'is_by_period', 'in_model_order']
+           'refuse_rows', 'typed_number', 'checked_rows', 'lots_of', 'History', 'driver_names', 'history_of',
+           'later_rows', 'is_by_period', 'in_model_order']
 
-# %% ../../nbs/demand/history.ipynb #f938e1ab
+# %% ../../nbs/demand/history.ipynb #8e3de7aa
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,6 +21,7 @@ from .jumps import refuse_jump
 from ..learning.categories import Array
 from ..tables.columns import find_column, require_number
 from ..tables.frames import as_frame
+from ..tables.names import entries_in
 from ..tables.reading import Reading, name_rows, source_of
 from ..tables.sales import charges_of, read_sales
 from ..tables.sales.availability import Availability
@@ -146,7 +147,7 @@ def checked_rows(frame: pd.DataFrame, drivers: Sequence[str]) -> pd.DataFrame:
         )
     return rows.reset_index(drop=True)
 
-# %% ../../nbs/demand/history.ipynb #31ce65ca
+# %% ../../nbs/demand/history.ipynb #d02e964f
 _YEARS_USED = 5
 MOST = {"rows": 5_000_000, "categories": 2000}
 ALL_PRODUCTS = "all products"
@@ -262,12 +263,16 @@ class History:
         return np.asarray((self.rows.units.to_numpy() / self.lot[self.product]).round(6))
 
 
-def history_of(sales: pd.DataFrame, drivers: Sequence[str] = ()) -> History:
+def driver_names(drivers: Sequence[str] | str) -> list[str]:
+    return entries_in(drivers) if isinstance(drivers, str) else list(drivers)
+
+
+def history_of(sales: pd.DataFrame, drivers: Sequence[str] | str = ()) -> History:
     """The history in a sales table. Order lines and days are added up to weeks first."""
     if not isinstance(sales, pd.DataFrame) or sales.empty:
         raise PricingError("The sales must be a table with rows, such as pn.read_sales gives.")
     sales = as_frame(sales)
-    named = [find_column(sales, name) for name in drivers]
+    named = [find_column(sales, name) for name in driver_names(drivers)]
     if taken := {*named} & {"date", "units", "revenue", *_MONEY, *_LABELS}:
         raise PricingError(
             f"{listed(taken)} cannot be a driver: it is part of the sales themselves."
@@ -332,6 +337,13 @@ def is_by_period(sales: pd.DataFrame) -> bool:
     return not rows.duplicated().any() and period_days(rows.date) >= 7
 
 
+def _require_a_sale(units: pd.Series) -> None:
+    if not (units > 0).any():
+        raise PricingError(
+            "No row has a sale at a known price and in stock. Check units and price."
+        )
+
+
 def _usable(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """The rows that can be used, with one category a product."""
     unknown = rows.units.isna() | (rows.price.isna() & (rows.units > 0))
@@ -343,10 +355,7 @@ def _usable(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
             f"Only the last {_YEARS_USED} years are used, from {rows.date[~old].min():%Y-%m-%d}."
         )
     rows = pd.DataFrame(rows[~unknown & ~old])
-    if not (rows.units[rows.get("in_stock", rows.units) != 0] > 0).any():
-        raise PricingError(
-            "No row has a sale at a known price and in stock. Check units and price."
-        )
+    _require_a_sale(rows.units[rows.get("in_stock", rows.units) != 0])
     if "category" not in rows:
         return rows.assign(category=ALL_PRODUCTS)
     in_time = rows[["product", "category"]].take(np.argsort(rows.date.to_numpy(), kind="stable"))
@@ -371,10 +380,7 @@ def _sorted(rows: pd.DataFrame) -> pd.DataFrame:
     rows["price"] = shelf_price(rows).round(8)
     is_there = rows.in_stock.fillna(1) >= 1 if "in_stock" in rows else True
     rows["in_stock"] = is_there & (rows.availability == Availability.ON_SALE)
-    if not (rows.units[rows.in_stock] > 0).any():
-        raise PricingError(
-            "No row has a sale at a known price and in stock. Check units and price."
-        )
+    _require_a_sale(rows.units[rows.in_stock])
     flags = [name for name in (*PROMOTION_DRIVERS, "holiday", RANDOMISED) if name in rows]
     return pd.DataFrame(rows.fillna(dict.fromkeys(flags, 0)))
 

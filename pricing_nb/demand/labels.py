@@ -5,10 +5,12 @@
 # %% auto #0
 __all__ = ['names_in', 'with_names', 'labelled', 'whole_percent']
 
-# %% ../../nbs/demand/labels.ipynb #9d02d768
+# %% ../../nbs/demand/labels.ipynb #5f93cf23
 from collections.abc import Iterable
 
 import pandas as pd
+
+from ..core.money import with_minus
 
 # %% ../../nbs/demand/labels.ipynb #902ee6cc
 def names_in(sales: pd.DataFrame) -> dict[str, str]:
@@ -33,6 +35,6 @@ def labelled(products: Iterable[object], sales: pd.DataFrame) -> list[str]:
     names = names_in(sales)
     return [f"{names[code]} ({code})" if code in names else code for code in map(str, products)]
 
-# %% ../../nbs/demand/labels.ipynb #83dd1d56
+# %% ../../nbs/demand/labels.ipynb #62b808b0
 def whole_percent(change: float) -> str:
-    return f"{change:+.0%}".replace("-", "−") if round(change, 2) else "0%"
+    return with_minus(change, "+.0%") if round(change, 2) else "0%"

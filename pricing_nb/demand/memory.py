@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MONTHS', 'RememberingXGBoost', 'PriceMemory', 'price_memory']
 
-# %% ../../nbs/demand/memory.ipynb #13b8b537
+# %% ../../nbs/demand/memory.ipynb #742098fa
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,10 +19,9 @@ from ..core.frames import takes_any_frame
 from ..core.style import figure
 from .boosted import ScreenedXGBoost
 from .factors import at_cells, calendar_grids, driver_grids, price_grids
-from .groups import grouped
 from .methods import Forecaster
 from .model import DemandModel
-from .origins import SCORE_FORMATS, BacktestSplits, ScoreTable, run
+from .origins import SCORE_FORMATS, BacktestSplits, ScoreTable, grouped, run
 from .panel import Cells, Panel, earlier, trailing
 from ..learning.categories import Array
 

@@ -27,7 +27,7 @@ from .panel import Cells, Panel, trailing
 from .seasonality import WAVES, waves
 from ..learning.categories import Array
 
-# %% ../../nbs/demand/ridge.ipynb #761c1f76
+# %% ../../nbs/demand/ridge.ipynb #fed6e0a6
 @dataclass(frozen=True, eq=False)
 class Volumes:
     """One period's units for any vector of discounts. Arrays are in the order of `shelf`."""
@@ -44,10 +44,6 @@ class Volumes:
         depth = np.broadcast_to(np.asarray(discounts, float), self.base.shape)
         linear = self.base + self.own * depth + self.cross * self._others(depth)
         return np.asarray(np.maximum(linear, 0))
-
-    def derivatives(self, discounts: Any) -> Array:
-        """Of each volume by its own discount."""
-        return np.asarray(self.own * (self.volumes(discounts) > 0))
 
     def gradient(self, discounts: Any, weights: Any) -> Array:
         """Of `weights @ volumes(discounts)` by each discount, effects on others included."""

@@ -57,7 +57,7 @@ def test_the_ridge_volumes_are_its_forecast(shop):
     assert np.allclose(week.volumes(depths), forecast.units)
     steps = [week.volumes(depths + 1e-6 * each) - week.volumes(depths) for each in np.eye(12)]
     slopes = np.array(steps) / 1e-6
-    assert np.allclose(week.derivatives(depths), slopes.diagonal())
+    assert np.allclose([week.gradient(depths, each) for each in np.eye(12)], slopes.T, atol=1e-4)
     assert np.allclose(week.gradient(depths, prices.to_numpy()), slopes @ prices, atol=1e-3)
 
 

@@ -119,11 +119,9 @@ def _fewer(
 def _step(search: Search, price: Floats, spacing: Floats, repair: bool = False) -> Floats | None:
     """Better prices than `price`, if any are found; with `repair`, any within the limits."""
     options, offered = search.options(price, spacing)
-    gains, takes, room = (
-        search.gains(search.goal, price, options),
-        search.takes(price, options),
-        search.room(price),
-    )
+    gains = search.gains(search.goal, price, options)
+    takes = search.takes(price, options)
+    room = search.room(price)
     before, rows = search.total(search.goal, price), np.arange(len(price))
     # Other things being equal, a price stays.
     gains -= (options != price[:, None]) * 1e-12 * abs(before)
@@ -198,10 +196,8 @@ def bound_by(search: Search, price: Floats) -> Array:
     trifle = 1e-9 * abs(search.total(search.goal, price)) / len(price)
     wants_up, wants = rise > fall, np.maximum(rise, fall) > trifle
     further = np.where(wants_up, ladder.up(price + 1), ladder.down(price - 1))
-    edge, why = (
-        np.where(wants_up, ranges.high, ranges.low),
-        np.where(wants_up, ranges.why_high, ranges.why_low),
-    )
+    edge = np.where(wants_up, ranges.high, ranges.low)
+    why = np.where(wants_up, ranges.why_high, ranges.why_low)
     blocked = (further > ranges.high) | (further < ranges.low)
     # A price with room to move, but no rung to move to, is held by its ending.
     has_room = (price == ranges.today) & (price != edge) & (why != "max_distance")

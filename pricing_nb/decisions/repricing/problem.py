@@ -81,10 +81,8 @@ def repricing_problem(
     if not isinstance(rules, Rules):
         raise PricingError("rules must be a pn.Rules. Read a sheet of them with pn.read_rules.")
     market = Market.of(demand.history_, currency)
-    history, outlook = (
-        market.rows(demand.history_),
-        market.outlook(demand.outlook(periods, drivers)),
-    )
+    history = market.rows(demand.history_)
+    outlook = market.outlook(demand.outlook(periods, drivers))
     if list_prices is not None:
         outlook = at_list_prices(history, outlook, list_prices)
     variants, labels = None, demand.history_.filter(_LABELS).drop_duplicates().astype(TEXT)

@@ -38,28 +38,23 @@ from ...tables.past_runs import sample_of
 from ...tables.reading import Reading
 from ...tables.sources import Source
 
-# %% ../../../nbs/decisions/repricing/result.ipynb #361bcbeb
-def _conflicts(problem: RepricingProblem, decided: pd.DataFrame) -> pd.DataFrame:
-    """By row: the rules that gave way, and to what."""
+# %% ../../../nbs/decisions/repricing/result.ipynb #0f6b1c4b
+def _with_conflicts(problem: RepricingProblem, decided: pd.DataFrame) -> pd.DataFrame:
+    """With the rules that gave way in each row, and to what."""
     breaches = check_prices(problem.shelf, decided.price, problem.rules)
-    rules: dict[int, list[str]] = {}
-    words: dict[int, list[str]] = {}
+    rules: list[list[str]] = [[] for _ in decided.index]
+    words: list[list[str]] = [[] for _ in decided.index]
     for row, rule, fault in zip(breaches.row, breaches.rule, breaches.problem, strict=True):
         if rule not in (beaten := decided.may_break[row]):
             raise RuntimeError(
                 f"The checker refused the price of {problem.shelf['product'][row]}: {fault}."
             )
-        rules.setdefault(row, []).append(rule)
         winner = RULE_WORDS.get(beaten[rule])
-        words.setdefault(row, []).append(f"{fault}, as {winner} comes first" if winner else fault)
-    rows = decided.index
-    return pd.DataFrame(
-        {
-            "gave_way": [", ".join(dict.fromkeys(rules.get(row, []))) for row in rows],
-            "conflict": [
-                "; ".join(words.get(row, [])) or said for row, said in enumerate(decided.conflict)
-            ],
-        }
+        rules[row].append(rule)
+        words[row].append(f"{fault}, as {winner} comes first" if winner else fault)
+    return decided.assign(
+        gave_way=[", ".join(dict.fromkeys(each)) for each in rules],
+        conflict=["; ".join(each) or decided.conflict[row] for row, each in enumerate(words)],
     )
 
 
@@ -79,17 +74,12 @@ def _table(
 ) -> pd.DataFrame:
     """`decided` has the prices, and the columns that say how each came about."""
     shelf, price = problem.shelf, decided.price.to_numpy()
-    listed = _conflicts(problem, decided)
+    decided = _with_conflicts(problem, decided)
     change = price / shelf.current_price - 1
     testing = decided.unknown.isin(TO_TEST) & decided.bound_by.isin(["", "max_changes"])
-    rows = pd.concat(
-        [shelf.drop(columns="units"), decided, estimated],
-        axis=1,
-    ).assign(
+    rows = pd.concat([shelf.drop(columns="units"), decided, estimated], axis=1).assign(
         change=change,
         action=np.select([change > 0, change < 0, testing], ["raise", "lower", "test"], "hold"),
-        gave_way=listed.gave_way,
-        conflict=listed.conflict,
         cost=problem.response.margins.cost,
         margin=problem.response.margins.margin(price),
         required=(change != 0) & ((decided.forced != "") | (decided.bound_by == "review")),
@@ -118,7 +108,7 @@ _COLUMNS = [
     *("standing_discount", "own_price", "required", "drawn", "learning_cost", "undone"),
 ]
 
-# %% ../../../nbs/decisions/repricing/result.ipynb #93ca66dc
+# %% ../../../nbs/decisions/repricing/result.ipynb #cab68e70
 @dataclass(repr=False, eq=False, kw_only=True)
 class Proposal(Result):
     """New prices, largest money first. Amounts are for one period of the sales."""
@@ -161,11 +151,14 @@ class Proposal(Result):
         """The products that were locked, as their trial is running."""
         return self.problem.on_trial
 
+    @cached_property
+    def _faults(self) -> pd.DataFrame:
+        return findings(self.problem.shelf, self.rules)
+
     @property
     def too_thin(self) -> set[str]:
         """The products that sell at a loss today, or under the least margin."""
-        found = findings(self.problem.shelf, self.rules)
-        return set(map(str, found["product"][found.is_thin]))
+        return set(map(str, self._faults["product"][self._faults.is_thin]))
 
     def concerns(self) -> Results:
         """What to look at: colliding rules, thin margins, rises in cost, and missing costs."""
@@ -200,17 +193,9 @@ class Proposal(Result):
     @cached_property
     def findings(self) -> Result:
         """Margins under the floor, and cost rises not passed on."""
-        found = findings(self.problem.shelf, self.rules)
-        found = self.problem.named(found.assign(price=self.decided.price.to_numpy()[found.index]))
-        return self.view(
-            found,
-            "finding",
-            "margin",
-            "current_price",
-            "mended_at",
-            "price",
-            title="Margins to look at",
-        )
+        found = self._faults.assign(price=self.decided.price.to_numpy()[self._faults.index])
+        columns = ("finding", "margin", "current_price", "mended_at", "price")
+        return self.view(self.problem.named(found), *columns, title="Margins to look at")
 
     @property
     def conflicts(self) -> Result:

@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['headline_of', 'key_figures', 'view_of', 'comparison_of', 'plot_changes']
 
-# %% ../../../nbs/decisions/repricing/views.ipynb #07aa9252
+# %% ../../../nbs/decisions/repricing/views.ipynb #7569131c
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...core.errors import counted
+from ...core.money import with_minus
 from ...core.results import Caution, KeyFigure, Result
 from ...core.style import BLUE, ORANGE, figure, money_axis, short
 from ..checker import check_prices
@@ -154,7 +155,7 @@ def key_figures(
     )
     return [gain, changes]
 
-# %% ../../../nbs/decisions/repricing/views.ipynb #9942fa7b
+# %% ../../../nbs/decisions/repricing/views.ipynb #ea4df476
 _HEADERS = {
     "margin": "margin now",
     "current_price": "price now",
@@ -181,7 +182,7 @@ def view_of(
 ) -> Result:
     shares = {
         "margin": "{:.1%}".format,
-        "elasticity": lambda value: f"{value:.1f}".replace("-", "−"),
+        "elasticity": lambda value: with_minus(value, ".1f"),
         "chance": lambda chance: "over 95%" if chance > 0.95 else f"{chance:.0%}",
     }
     formats: dict[str, Any] = (

@@ -81,10 +81,8 @@ class DiscountMoves:
         context, outcome, lines = calendar.context, calendar.outcome, []
         units = np.dstack([outcome_of(outcome.cells, each).units for each in self.drawn])
         for measure in self.measures:
-            change, a_unit = (
-                context.change(measure, outcome),
-                context.worth(measure, outcome.cells)[0],
-            )
+            change = context.change(measure, outcome)
+            a_unit = context.worth(measure, outcome.cells)[0]
             draws = change[..., None] + (units - outcome.units[..., None]) * a_unit[..., None]
             usual = context.amounts(measure, context.usual)
             lines += parts_of(measure, usual, change, draws, self._parts)

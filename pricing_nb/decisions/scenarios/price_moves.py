@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['REACH', 'PriceMoves']
 
-# %% ../../../nbs/decisions/scenarios/price_moves.ipynb #4b2c9b85
+# %% ../../../nbs/decisions/scenarios/price_moves.ipynb #a4639349
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import PricingError
+from ...core.money import with_minus
 from ..margins import Floats
 from ..promotions.constraints import amount_of
 from ..repricing.constraints import Array
@@ -32,7 +33,7 @@ from ...demand.model.mean_price import MeanPrice
 
 REACH = 0.3  # of the slider and the picture, either side of today's price
 
-# %% ../../../nbs/decisions/scenarios/price_moves.ipynb #b42c653c
+# %% ../../../nbs/decisions/scenarios/price_moves.ipynb #cc0de3d0
 @dataclass(frozen=True, eq=False)
 class PriceMoves:
     """One product, in one store or in all."""
@@ -76,7 +77,7 @@ class PriceMoves:
             draws = outcome.changes(measure)
             lines += parts_of(measure, response.usual(measure), draws.mean(1), draws, parts)
         today, at = self.mean.today, "at a mean price of" if self.mean.is_mean else "at"
-        step = f"{price / today - 1:+z.1%}".replace("-", "−")
+        step = with_minus(price / today - 1, "+z.1%")
         return Scenario(
             pd.DataFrame(lines),
             f"{self.name} {at} {money(price)}, {step} on today's {money(today)}",

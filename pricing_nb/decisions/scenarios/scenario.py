@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['OWN', 'LATER', 'REST', 'ALL', 'parts_of', 'Sweep', 'Scenario', 'that_apply', 'money_notes']
 
-# %% ../../../nbs/decisions/scenarios/scenario.ipynb #9a719ed1
+# %% ../../../nbs/decisions/scenarios/scenario.ipynb #d36cc2e0
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...core.money import Money
+from ...core.money import Money, with_minus
 from ...core.results import Result
 from ...core.style import BLUE, GREY, ORANGE, figure, money_axis
 from ..margins import Floats, charges_note, standing_note, standing_of
@@ -36,7 +36,7 @@ def parts_of(
         lines.append({"part": part, "measure": measure, **figures})
     return lines
 
-# %% ../../../nbs/decisions/scenarios/scenario.ipynb #9904022f
+# %% ../../../nbs/decisions/scenarios/scenario.ipynb #240b134a
 @dataclass(frozen=True)
 class Sweep:
     """The expected change in all, over prices or discounts."""
@@ -68,11 +68,8 @@ class Scenario(Result):
         """The table for people, with a column for each measure."""
         return Result(_side_by_side(self.table, self.money), self.title, notes)
 
-    def __repr__(self) -> str:
-        return repr(self.brief([*self.warnings, *self.notes]))
-
-    def _repr_html_(self) -> str:
-        return self.brief([*self.warnings, *self.notes])._repr_html_()
+    def _brief(self) -> Result:
+        return self.brief([*self.warnings, *self.notes])
 
     def plot(self) -> Any:
         """The change in profit, or else revenue, at other values, and this one's range."""
@@ -114,7 +111,7 @@ def _writer(measure: str, size: float, money: Money) -> Callable[[float], str]:
     """Amounts in as many places as the product's size makes worth reading."""
     if measure == "units":
         places = 0 if size >= 500 else 1 if size >= 5 else 2
-        return lambda units: f"{units:z,.{places}f}".replace("-", "−")
+        return lambda units: with_minus(units, f"z,.{places}f")
     return lambda amount: (
         money.short(round(amount)) if abs(size) >= 100 else money(round(amount, 2))
     )

@@ -48,10 +48,8 @@ def shelf_in(sales: pd.DataFrame) -> pd.DataFrame:
     recent = recent[recent.price > 0].sort_values([*keys, "date"], ignore_index=True)
     if recent.empty:
         raise PricingError("The last 13 weeks of sales have no price. Check the export.")
-    series, days = (
-        recent.groupby(keys, observed=True, dropna=False).ngroup().to_numpy(),
-        7 if is_weekly(sales.date) else 1,
-    )
+    series = recent.groupby(keys, observed=True, dropna=False).ngroup().to_numpy()
+    days = 7 if is_weekly(sales.date) else 1
     inferred = pd.Series(regular_prices(as_listed(recent).to_numpy(float), series, days))
     recent["regular_price"] = recent.get("regular_price", inferred).fillna(inferred)
     facts = ["name", "category", "regular_price", "standing_discount", "cost", "competitor_price"]

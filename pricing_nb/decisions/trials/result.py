@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TITLES', 'LiveStatus', 'signed', 'TrialResult', 'explained']
 
-# %% ../../../nbs/decisions/trials/result.ipynb #d4204aae
+# %% ../../../nbs/decisions/trials/result.ipynb #0497b44e
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Literal, cast
@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import counted, listed
-from ...core.money import Money
+from ...core.money import Money, with_minus
 from ...core.results import Caution, KeyFigure, Result, Results, say
 from ...core.style import BLUE, GREY, ORANGE, figure
 from .groups import is_changed
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# %% ../../../nbs/decisions/trials/result.ipynb #bfa1136b
+# %% ../../../nbs/decisions/trials/result.ipynb #fde4f9b1
 type Verdict = Literal["gain", "loss", "no clear effect", "too early to tell", "not live"]
 _FOR_UPLOADS = ["standing_discount", "currency", "currencies"]  # where the trial has them
 
@@ -43,7 +43,7 @@ class LiveStatus(StrEnum):
 
 
 def signed(change: float) -> str:
-    return f"{change:+.1%}".replace("-", "−") if np.isfinite(change) else "no bound"
+    return with_minus(change, "+.1%") if np.isfinite(change) else "no bound"
 
 
 @dataclass(repr=False, eq=False, kw_only=True)

@@ -124,10 +124,8 @@ def totals_of(sales: pd.DataFrame, shelf: pd.DataFrame, start: pd.Timestamp) -> 
     margins = replace(planned, cost=cost, standing_discount=np.zeros(len(cost)))
     paid = lines.price.to_numpy(float, na_value=np.nan)
     paid = np.where(np.isnan(paid), planned.paid(own.current_price), paid)
-    units, cell = (
-        lines.units.to_numpy(float, na_value=np.nan),
-        own.group.to_numpy() * shape[1] + column[ours],
-    )
+    units = lines.units.to_numpy(float, na_value=np.nan)
+    cell = own.group.to_numpy() * shape[1] + column[ours]
 
     def added(values: Array) -> Array:
         return np.bincount(cell, np.nan_to_num(values), shape[0] * shape[1]).reshape(shape)

@@ -6,7 +6,7 @@
 __all__ = ['NEW', 'CONTROL', 'ARM_NAMES', 'ONE_BY_ONE', 'SHOWN', 'TrialPlan', 'Trial', 'list_trials', 'logged_trial', 'on_trial',
            'end_trial']
 
-# %% ../../../nbs/decisions/trials/trial.ipynb #d042a14e
+# %% ../../../nbs/decisions/trials/trial.ipynb #cc525857
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -15,7 +15,7 @@ import pandas as pd
 
 from ...core.errors import PricingError, counted, listed, unknown_name
 from ...core.frames import takes_any_frame
-from ...core.money import Money
+from ...core.money import Money, with_minus
 from ...core.results import Caution, KeyFigure, Result, say
 from ...core.style import GREY, ORANGE, figure, short
 from ..markets import currency_in, market_note
@@ -31,7 +31,7 @@ from ...tables.past_runs import runs_of, sample_of
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# %% ../../../nbs/decisions/trials/trial.ipynb #945e1c65
+# %% ../../../nbs/decisions/trials/trial.ipynb #4800edd4
 NEW, CONTROL = "new price", "held back"  # the arms, as the log and trial.csv have them
 ARM_NAMES = {NEW: "new price", CONTROL: "control group"}
 _WEAK = 0.25  # a power
@@ -184,8 +184,9 @@ def _size_and_power(trial: Trial) -> list[str]:
     table, plan = trial.table, trial.plan
     control, changed = table.arm == CONTROL, is_changed(table)
     steps = (table.planned_price / table.current_price - 1)[changed]
-    size = " to ".join(dict.fromkeys(f"{step:+.0%}" for step in (steps.min(), steps.max())))
-    size = size.replace("-", "−")
+    size = " to ".join(
+        dict.fromkeys(with_minus(step, "+.0%") for step in (steps.min(), steps.max()))
+    )
     what = (
         f"Change {counted((changed & ~control).sum(), 'price')} by {size} on {plan.start}, and "
         f"leave {(changed & control).sum():,} as the control group: those in "

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SCHEMA', 'DemandModel', 'restore']
 
-# %% ../../../nbs/demand/model/demand_model.ipynb #54b879b9
+# %% ../../../nbs/demand/model/demand_model.ipynb #91267614
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from inspect import signature
@@ -41,17 +41,15 @@ from .outlook import Outlook
 from .priors import overrides_in, prior_table
 from .sensitivity import Sensitivity, elasticity_table
 from .shop_prior import ShopPrior
-from .stated import stated_in, with_stated
 from .summary import convergence_of, cross_table, fitted_table, summary_of
-from .updating import kept_fit
+from .updating import kept_fit, stated_in, with_stated
 from ..seasonality import YEAR
 from ...learning.conformal import check_level
 from ...learning.fitted import UnfittedError
 from ...tables.columns import require_date
-from ...tables.names import entries_in
 from ...tables.reading import Reading
 
-# %% ../../../nbs/demand/model/demand_model.ipynb #d620c706
+# %% ../../../nbs/demand/model/demand_model.ipynb #7d61cfa9
 SCHEMA = saving.SCHEMA
 
 
@@ -131,9 +129,7 @@ class DemandModel(BaseEstimator):
     def _design(self, sales: pd.DataFrame) -> Design:
         if self.memory not in range(25):
             raise PricingError(f"memory must be whole months, from 0 to 24, not {self.memory!r}.")
-        history = history_of(
-            sales, entries_in(self.drivers) if isinstance(self.drivers, str) else self.drivers
-        )
+        history = history_of(sales, self.drivers)
         return Design.of(history, self.memory, overrides_in(as_pandas(self.priors)))
 
     @property
@@ -231,7 +227,7 @@ class DemandModel(BaseEstimator):
         level: the share of outcomes that `low` to `high` should hold.
         """
         check_level(level)
-        return predict(self._learned, future).table(level).set_axis(future.index)
+        return predict(self._learned, future, level)
 
     @takes_any_frame
     def expected_sales(

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['date_axis', 'plot_history', 'plot_seasons', 'other_effects']
 
-# %% ../../../nbs/demand/model/effects.ipynb #c8cea445
+# %% ../../../nbs/demand/model/effects.ipynb #8da6a5fc
 from textwrap import fill
 from typing import Any
 
@@ -47,7 +47,7 @@ def plot_history(learned: FittedDemand, products: list[Any], currency: str) -> A
             above.set_ylim(bottom=0)
             below.plot(own.price.mean(), color=ORANGE, linewidth=1, drawstyle="steps-mid")
             below.plot(own.regular_price.mean(), color="#333", linewidth=1, drawstyle="steps-mid")
-            date_axis(below, 4)
+            date_axis(below, 5)  # with 4, no step of months fits 19 to 23 of them
         is_chain = "store" in rows and rows.store.nunique() > 1
         panels[0, 0].set_ylabel("units")
         panels[1, 0].set_ylabel("stores' mean\nprice" if is_chain else "price")

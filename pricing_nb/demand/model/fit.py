@@ -148,12 +148,10 @@ def fit_demand(
     """`held` has the coefficients that are not to be learned, by product and term."""
     is_free = prior is None and held is None
     solver, error = _allowing_for_reactions(design) if is_free else (solved(design, prior, held), 0)
-    posterior, used, terms, history = (
-        solver.posterior,
-        solver.used,
-        solver.design.terms,
-        design.history,
-    )
+    posterior = solver.posterior
+    used = solver.used
+    terms = solver.design.terms
+    history = design.history
     count, leading, parent = len(terms.priors), terms.leading, solver.parent
 
     # That error is shared by all, so the prior of the shop's elasticity gets a say again.

@@ -29,10 +29,8 @@ def _nearby(moves: Array, days: float) -> Array:
 
 def _other_years(moves: Array, days: float) -> Iterator[Array]:
     """The `moves` near each period in each other year, and blanks where those are not known."""
-    near, periods = (
-        np.where(np.isnan(moves), np.nan, _nearby(moves, days)),
-        np.arange(moves.shape[1]),
-    )
+    near = np.where(np.isnan(moves), np.nan, _nearby(moves, days))
+    periods = np.arange(moves.shape[1])
     for years in range(-5, 6):
         other = periods + round(years * YEAR / days)
         if years and (inside := (other >= 0) & (other < len(periods))).any():
@@ -89,10 +87,8 @@ def recurring_moves(history: History) -> dict[str, Array]:
         sums = np.bincount(cell, values, counts.size).reshape(shape)
         return np.where(counts > 0, sums / counts.clip(1), np.nan)
 
-    depths, regular = (
-        mean_of(-np.log1p(-rows.discount.to_numpy())),
-        mean_of(np.log(rows.regular_price.to_numpy())),
-    )
+    depths = mean_of(-np.log1p(-rows.discount.to_numpy()))
+    regular = mean_of(np.log(rows.regular_price.to_numpy()))
     # A rise that is taken back within half a year; a gap in the rows hides none.
     window = (1, history.calendar.count(190) // 2 * 2 + 1)
     lasting = ndimage.grey_opening(

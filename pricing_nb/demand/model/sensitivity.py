@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['elasticity_table', 'Sensitivity']
 
-# %% ../../../nbs/demand/model/sensitivity.ipynb #8831276e
+# %% ../../../nbs/demand/model/sensitivity.ipynb #cc0d1ce1
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +16,7 @@ import pandas as pd
 from scipy.stats import norm
 
 from ...core.errors import counted, listed
+from ...core.money import with_minus
 from ...core.results import Caution, KeyFigure, Result
 from ...core.style import BLUE, GREY, ORANGE, figure, short
 from ..labels import labelled, whole_percent, with_names
@@ -57,7 +58,7 @@ def elasticity_table(learned: FittedDemand, level: float, by_store: bool = False
         note=np.select([found.rising, found.evidence == "assumed"], [RISING, CANNOT_TELL], ""),
     )
 
-# %% ../../../nbs/demand/model/sensitivity.ipynb #b5ae73d3
+# %% ../../../nbs/demand/model/sensitivity.ipynb #05141586
 _MOST_RISING = 0.25  # beyond this share, something other than price is at work in the whole shop
 _COLOURS = {"stated": "black", "own": BLUE, "pooled": ORANGE, "assumed": GREY}
 _RESTS_ON = {
@@ -69,7 +70,7 @@ _RESTS_ON = {
 
 
 def _signed(number: float) -> str:
-    return f"{number:z.1f}".replace("-", "−")
+    return with_minus(number, "z.1f")
 
 
 @dataclass(repr=False, eq=False, kw_only=True)

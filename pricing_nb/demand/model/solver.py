@@ -114,10 +114,8 @@ class Solver:
         self.start = np.log((sold + 0.5) / (periods_open + 0.5))
         self.log_mean = np.log((self.counts + np.exp(self.start)[history.series]) / 2)
         self.noisiness, self.gain = np.ones(len(self.category)), np.ones(len(history.last))
-        self.shock, self.series_levels = (
-            np.zeros(len(parents)),
-            np.zeros(len(self.cell), np.float32),
-        )
+        self.shock = np.zeros(len(parents))
+        self.series_levels = np.zeros(len(self.cell), np.float32)
         self.oddness = np.zeros(len(parents), np.float32)
         self.series_level: Level | None = None
         self.moves: list[float] = []  # how far each step moved the elasticities and the log means
@@ -298,10 +296,8 @@ def store_gains(design: Design, drift: Drift, left: Array, own: Array, gain: Arr
     information = np.bincount(history.series, weighed * own) + 1e-9
     score = np.bincount(history.series, weighed * left) + information * np.log(gain)
 
-    store, parent = (
-        pd.factorize(history.rows.store.iloc[history.last])[0],
-        history.parent[history.last],
-    )
+    store = pd.factorize(history.rows.store.iloc[history.last])[0]
+    parent = history.parent[history.last]
     passed_up = 1 / (1 + prior.product**2 * information)
     scores, precision = (
         np.bincount(store, each * passed_up) * prior.shop**2 for each in (score, information)
