@@ -17,7 +17,7 @@ from .methods import Method
 from .panel import Cells, Panel
 from ..learning.categories import Array
 
-# %% ../../nbs/demand/boosted.ipynb #e0500911
+# %% ../../nbs/demand/boosted.ipynb #94eee863
 class Boosted(Method):
     def _factors(self, panel: Panel, cells: Cells) -> pd.DataFrame:
         return factors_of(panel, cells, self.horizon)
@@ -32,10 +32,15 @@ class Boosted(Method):
         return factors[usable], units, panel.known[1][usable]
 
 
+def _threads(rows: int) -> int:
+    """0 is all. With few rows, threads on a busy machine mostly wait for each other."""
+    return 1 if rows < 100_000 else 0
+
+
 def _start(factors: pd.DataFrame) -> Array:
     return np.asarray(np.log(factors.level.fillna(0.02)))
 
-# %% ../../nbs/demand/boosted.ipynb #aef7fa8a
+# %% ../../nbs/demand/boosted.ipynb #80cbd565
 class PoissonLightGBM(Boosted):
     """LightGBM with a Poisson loss, on prices, promotions, the calendar and recent sales."""
 
@@ -66,23 +71,26 @@ class PoissonLightGBM(Boosted):
             "max_delta_step": 2,
             "force_col_wise": True,
             "deterministic": True,
+            "num_threads": _threads(len(units)),
             "verbose": -1,
         }
         self.model_ = lightgbm.train(settings, rows, int(np.clip(2 * len(units) ** 0.5, 60, 400)))
 
     def _predict(self, panel: Panel, cells: Cells, level: float) -> dict[str, Array]:
         factors = self._factors(panel, cells)
-        ratio = self.model_.predict(factors[self.factors_].to_numpy(), raw_score=True)
+        X = factors[self.factors_].to_numpy()
+        ratio = self.model_.predict(X, raw_score=True, num_threads=_threads(len(X)))
         return {"units": np.exp(_start(factors) + np.asarray(ratio))}
 
-# %% ../../nbs/demand/boosted.ipynb #054e63af
+# %% ../../nbs/demand/boosted.ipynb #5a1a6d4d
 _SCREENED, _ROWS_TO_CHOOSE_ON = 15, 10_000
 
 
 def _matrix(factors: pd.DataFrame, names: list[str], units: Array | None = None) -> Any:
     import xgboost
 
-    return xgboost.DMatrix(factors[names].to_numpy(), units, base_margin=_start(factors))
+    X = factors[names].to_numpy()
+    return xgboost.DMatrix(X, units, base_margin=_start(factors), nthread=_threads(len(X)))
 
 
 def _grown(factors: pd.DataFrame, names: list[str], units: Array, trees: int) -> Any:
@@ -94,6 +102,7 @@ def _grown(factors: pd.DataFrame, names: list[str], units: Array, trees: int) ->
         "max_depth": 3 if len(units) < 10_000 else 5,
         "min_child_weight": 20 * units.mean(),  # the weight of about ten rows
         "max_bin": 64,
+        "nthread": _threads(len(units)),
     }
     return xgboost.train(settings, _matrix(factors, names, units), trees)
 
