@@ -40,6 +40,12 @@ def test_each_product_has_its_elasticity_as_a_number(monkeypatch):
     assert f'["{last["product"]}","−{-last.elasticity:.1f}",' in sensitivity._repr_html_()
 
 
+def test_a_shop_with_nothing_left_on_sale_has_no_products_measured():
+    sales = pn.read_sales(shop([-2, -2]))
+    sales.loc[sales.date == sales.date.max(), "availability"] = "gone"
+    assert "Products measured: 0 of 0" in repr(pn.DemandModel().fit(sales).sensitivity())
+
+
 def test_an_assumed_curve_says_so_in_its_picture():
     (curve,) = fitted(shop([-2, -2], step=0)).sensitivity().curves("Tea; 1")
     assert curve.plot().get_suptitle() == "Tea; 1 (assumed, not measured)"

@@ -31,7 +31,7 @@ from pricing_nb.demand.model.terms import (
 from ...learning.categories import Array
 from ...learning.drift import summing
 
-# %% ../../../nbs/demand/model/outlook.ipynb #71f504e2
+# %% ../../../nbs/demand/model/outlook.ipynb #6ac61ecf
 FLATTEST = -0.05
 # Whatever the data says, the outlook keeps to what can be true: sales fall with price, a promotion
 # gives back no more than it gained, and the other products lose no more than one wins.
@@ -270,7 +270,7 @@ class Outlook:
         order = np.lexsort([draws[:, 0].round(4), self.hidden["size"].to_numpy()])
         for labels, variance in zip(sharers, self.errors, strict=True):
             codes = pd.Index(labels.iloc[order].unique()).get_indexer(pd.Index(labels))
-            errors = random.normal(size=((count + 1) // 2, codes.max() + 1, terms))
+            errors = random.normal(size=((count + 1) // 2, codes.max(initial=0) + 1, terms))
             # Mirrored pairs keep the mean of few draws where it belongs.
             draws = draws + np.vstack([errors, -errors])[:count, codes] * variance[:, :terms] ** 0.5
         return np.asarray(draws)
