@@ -38,7 +38,7 @@ def _shapes(outlook: Outlook) -> tuple[Array, Array, Array]:
     mean = (known * usual**2 * shown + _STEEPENING / _STEEPENING_SD**2) / precision
     return usual, mean, precision**-0.5
 
-# %% ../../../nbs/demand/model/price_curves.ipynb #3a9d426a
+# %% ../../../nbs/demand/model/price_curves.ipynb #0827e940
 @dataclass(frozen=True)
 class PriceCurves:
     """Arrays have a row for each row of the outlook's shelf. Units are for one period."""
@@ -73,7 +73,7 @@ class PriceCurves:
         """From log prices to each market's level, and from those levels to log units."""
         markets = summing(pd.factorize(self.outlook.shelf.market)[0])
         strength = np.asarray(self.outlook.coefficients.get("memory", 0.0))
-        return markets * self.share, (markets * strength).T
+        return (markets * self.share).tocsr(), (markets * strength).tocsr().T
 
     def indirect(self, own: Array, step: Array) -> Array:
         """The change in log units by way of variants and of memory."""
@@ -96,7 +96,7 @@ def price_curves(outlook: Outlook, today: Array | None = None) -> PriceCurves:
     climb = np.log(today / outlook.hidden.usual_price.to_numpy()).clip(-0.5, 0.5)
     is_stated = (outlook.shelf.evidence == "stated").to_numpy()
     elasticity = np.where(is_stated, outlook.shelf.elasticity, usual * np.exp(steepening * climb))
-    draws = outlook.elasticity_draws(_DRAWS).T
+    draws = outlook.elasticity_draws(_DRAWS, seed=0).T
     # Centred, so that sampling noise does not move the estimate.
     errors = np.minimum(draws - draws.mean(1, keepdims=True), -elasticity[:, None])
     units = outlook.base.mean(1)
