@@ -37,6 +37,11 @@ spark.executor.extraJavaOptions -XX:TieredStopAtLevel=1
 """
 
 
+@pytest.fixture
+def shared_fits():
+    """None here: both engines fit for themselves, and are compared to the last bit."""
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]
