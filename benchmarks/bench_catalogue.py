@@ -9,10 +9,9 @@ import numpy as np
 from harness import show, timed
 
 import pricing_nb as pn
-from pricing_nb.learning.folds import splits_of
+from pricing_nb.learning.folds import Rows, splits_of
 from pricing_nb.learning.leaderboard import leaderboard
 from pricing_nb.learning.roles import roles_of
-from pricing_nb.learning.rows import Rows
 from pricing_nb.learning.scores import coverage, rmse
 from pricing_nb.learning.zoo import ZOO
 from pricing_nb.tables.datasets import fetch

@@ -11,7 +11,7 @@ _HOMES = {
     "attempt": "core.results",
     "XNGBRegressor": "learning.xngboost",
     "PriceModel": "prices.model",
-    "read_items": "prices.price_lists",
+    "read_items": "prices.items",
     "describe_prices": "prices.overview",
     "compare": "prices.comparison",
     "tune": "prices.comparison",

@@ -18,8 +18,7 @@ from tqdm import tqdm
 from ..core.results import Result
 from ..core.style import BLUE, GREY, figure
 from .explanation import bar_chart
-from .folds import Split
-from .rows import Rows
+from .folds import Rows, Split
 from .scores import coverage, crps, nll, rmse
 from .xngboost import Normal
 from .zoo import Contestant, centre_of, name_in

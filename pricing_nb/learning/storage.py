@@ -18,12 +18,12 @@ from scipy import sparse
 from ..core.archive import Native, Schema
 from .boosting import Forest
 from .categories import Levels
-from .column_roles import Exclusion
 from .conformal import Calibration
 from .encoding import EncodedColumn, Encoder
 from .ensemble import Blend
 from .linear import SparseLinear
 from .members import CatBoostMember, LightGBMMember, XNGBoostMember
+from .roles import Exclusion
 from .spans import Span
 from .sparse_design import Axis, Interaction, SparseDesign
 from .target_encoding import LevelMeans, TargetEncoding

@@ -17,8 +17,7 @@ from tqdm import tqdm
 from ..core.errors import PricingError, counted
 from ..core.results import Result
 from ..core.style import BLUE, GREY, figure
-from .folds import Split
-from .rows import Rows
+from .folds import Rows, Split
 from .search import Settings, defaults_of, search
 from .zoo import ZOO, centre_of, name_in
 

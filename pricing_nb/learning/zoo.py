@@ -19,7 +19,7 @@ from ..core.errors import unknown_name
 from . import benchmarks
 from .categories import Array, keys_of
 from .features import PaperFeatures
-from .rows import Rows
+from .folds import Rows
 from .search import Between, Settings, Space, defaults_of
 from .xngboost import Normal
 

@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['SCORE', 'Scorer', 'kept_columns', 'score_frame', 'score_file']
 
-# %% ../../nbs/listings/bulk.ipynb #c60e5b8c
+# %% ../../nbs/listings/bulk.ipynb #b32521b1
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -16,6 +16,7 @@ import pyarrow as pa
 from ..core.errors import PricingError
 from ..core.files import refuse_overwrite, whole_file
 from ..core.frames import takes_any_frame
+from ..learning.fitted import TableModel
 from .expectation import CHUNK, Expectation
 from ..tables.names import matching
 from ..tables.parsing.cells import texts_of
@@ -26,16 +27,15 @@ from ..tables.sources import files_of
 
 SCORE = "expected_gmv"
 
-# %% ../../nbs/listings/bulk.ipynb #ee015784
-class Scorer(Protocol):
-    expectation_: Expectation
+# %% ../../nbs/listings/bulk.ipynb #c079ea6f
+Scorer = TableModel[Expectation]
 
 
 def kept_columns(
     scorer: Scorer, headers: Sequence[str], keep: Sequence[str] | None = None
 ) -> list[str]:
     """Which of the `headers` go beside the scores: those in `keep`, or else the identifiers."""
-    columns = scorer.expectation_.columns
+    columns = scorer.fitted_.columns
     if keep is None:
         keep = [name for name, role in columns.roles.items() if role == "identifier"]
         keep = keep or [name for name in [columns.key] if name]
@@ -64,12 +64,12 @@ def score_frame(
     scorer: Scorer, frame: pd.DataFrame, keep: Sequence[str] | None = None
 ) -> pd.DataFrame:
     """The `kept_columns` and `expected_gmv`, on the frame's index. No row affects another's."""
-    known = scorer.expectation_
+    known = scorer._known
     kept = frame[kept_columns(scorer, list(frame.columns), keep)]
     _refuse_open_cells(known, frame)
     return kept.assign(**{SCORE: known.of_frame(known.columns.conform(frame))})
 
-# %% ../../nbs/listings/bulk.ipynb #00b7bf90
+# %% ../../nbs/listings/bulk.ipynb #97065357
 def score_file(
     scorer: Scorer, source: str | Path, out: str | Path, keep: Sequence[str] | None = None
 ) -> Path:
@@ -79,9 +79,9 @@ def score_file(
             "Name Parquet files on this computer to score, and end the output's name with .parquet."
         )
     refuse_overwrite([out], files)
+    used = scorer._known.columns.used
 
     def needed(present: list[str]) -> list[str]:
-        used = scorer.expectation_.columns.used
         found = [str(label) for name in used for label in matching(present, name)]
         return list(dict.fromkeys([*kept_columns(scorer, present, keep), *found])) or present
 

@@ -31,7 +31,7 @@ from .measures import TOP, check_top, top_share
 from .selection import ListingTerms, Selection
 from ..tables.columns import find_column, type_columns
 from ..tables.frames import as_frame
-from ..tables.names import matching, roles_in, without_brackets
+from ..tables.names import matching, without_brackets
 from ..tables.platforms.roles import find_roles
 from ..tables.read import read_table
 from ..tables.reading import Reading, reading_of
@@ -176,7 +176,7 @@ class ListingOverview(Result):
                 found.append(correlation_landscape(frame, self.listings.gmv, names[:count]))
         return found
 
-# %% ../../nbs/listings/overview.ipynb #1bbc8b2d
+# %% ../../nbs/listings/overview.ipynb #ebb3e060
 @passes_on(listing_table, but=["every", *signature(read_table).parameters])
 @takes_any_frame
 def describe_listings(
@@ -207,8 +207,7 @@ def describe_listings(
         order_options, gap, target = options | {"horizon": horizon}, horizon, "gmv"
         table = listing_table(source, stack=stack, **order_options)
     target = find_column(table, target)
-    listings = listings_of(table, target, roles_in(roles), cutoff or None)
-    listings.currency = currency or listings.currency
+    listings = listings_of(table, target, roles, cutoff, currency)
     return ListingOverview(
         table,
         notes=Reading.of(table).notes if order_options else [],

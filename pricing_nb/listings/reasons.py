@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_EXPLAINED', 'explain', 'summary']
 
-# %% ../../nbs/listings/reasons.ipynb #ee4ea352
+# %% ../../nbs/listings/reasons.ipynb #658a75e7
 from typing import Any
 
 import numpy as np
@@ -17,11 +17,10 @@ from ..core.results import cell_text
 from ..core.style import short
 from ..learning.explanation import Explanation, Summary, attribute, mixer_of
 from .expectation import Expectation
-from .selection import roughly
 
 MOST_EXPLAINED = 20_000
 
-# %% ../../nbs/listings/reasons.ipynb #054fc5d3
+# %% ../../nbs/listings/reasons.ipynb #ef2921ad
 def _labels(known: Expectation) -> dict[str, str]:
     """Each column as a sentence or a plot names it. A date that gives the season is called that."""
     plain = {name: name.replace("_", " ") for name in known.references}
@@ -50,10 +49,10 @@ def explain(known: Expectation, X: Any) -> Explanation:
                 value = values[name].iloc[row]
                 shown = "blank" if pd.isna(value) else short(cell_text(value), 40)
                 verb = "adds" if part > 0 else "takes off"
-                reasons.append(f"{labels[name]} ({shown}) {verb} {roughly(money, abs(part))}")
+                reasons.append(f"{labels[name]} ({shown}) {verb} {money.rounded(abs(part))}")
         return (
-            f"Expected GMV {roughly(money, predicted[row])}, against a typical "
-            f"{roughly(money, typical)}{': ' if reasons else ''}{'; '.join(reasons)}."
+            f"Expected GMV {money.rounded(predicted[row])}, against a typical "
+            f"{money.rounded(typical)}{': ' if reasons else ''}{'; '.join(reasons)}."
         )
 
     return Explanation(
@@ -63,7 +62,7 @@ def explain(known: Expectation, X: Any) -> Explanation:
         predicted=pd.Series(predicted, frame.index),
         sentences=pd.Series(map(sentence, range(len(frame))), frame.index, dtype=str),
         values=values,
-        amount_text=lambda amount: roughly(money, amount),
+        amount_text=money.rounded,
         effect_text=lambda part: money(round(part, 2)),
         labels=labels,
     )

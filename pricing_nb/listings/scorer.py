@@ -5,20 +5,19 @@
 # %% auto #0
 __all__ = ['SCHEMA', 'ListingScorer', 'restore']
 
-# %% ../../nbs/listings/scorer.ipynb #9a300e30
+# %% ../../nbs/listings/scorer.ipynb #0c877ab8
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from sklearn.base import BaseEstimator
 from sklearn.metrics import r2_score
 
 from ..core.archive import write_archive
 from ..core.frames import takes_any_frame
 from ..learning.categories import Array
 from ..learning.explanation import Explanation, Summary
-from ..learning.fitted import UnfittedError
+from ..learning.fitted import TableModel
 from ..learning.storage import schema_with
 from . import bulk, members, reasons
 from .columns import ListingColumns, known_gmv, listings_of
@@ -40,8 +39,8 @@ SCHEMA = schema_with(
     members.Trees,
 )
 
-# %% ../../nbs/listings/scorer.ipynb #0406e0bb
-class ListingScorer(BaseEstimator):
+# %% ../../nbs/listings/scorer.ipynb #1e2c5d85
+class ListingScorer(TableModel[Expectation]):
     """Learns the GMV to expect of a listing, from earlier listings. No parameter is needed.
 
     roles: a role for any column: category, text, number, date, identifier or ignore. A column
@@ -67,32 +66,11 @@ class ListingScorer(BaseEstimator):
     @takes_any_frame
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from listings `X` and what they went on to sell. `y` may name a column of `X`."""
-        listings = listings_of(X, y, roles_in(self.roles), self.cutoff or None)
-        listings.currency = self.currency or listings.currency
+        listings = listings_of(X, y, self.roles, self.cutoff, self.currency)
         for caution in listings.cautions:
             warnings.warn(caution, stacklevel=3)
-        self.expectation_ = learn_expectation(listings, self.random_state)
+        self.fitted_ = learn_expectation(listings, self.random_state)
         return self
-
-    def _check_fitted(self) -> None:
-        if not hasattr(self, "expectation_"):
-            raise UnfittedError(
-                "This ListingScorer has learned nothing yet. Call fit(X, gmv) first."
-            )
-
-    @property
-    def _known(self) -> Expectation:
-        self._check_fitted()
-        return self.expectation_
-
-    @property
-    def roles_(self) -> dict[str, str]:
-        return dict(self._known.columns.roles)
-
-    @property
-    def formats_(self) -> dict[str, dict[str, Any]]:
-        """For `read_table(..., formats=)`, so that new rows are read like the training rows."""
-        return self._known.columns.formats
 
     @takes_any_frame
     def predict(self, X: Any) -> Array:
@@ -149,7 +127,6 @@ class ListingScorer(BaseEstimator):
         keep: the columns to put beside the scores; by default the identifiers.
         """
         kept = None if keep is None else [keep] if isinstance(keep, str) else list(keep)
-        self._check_fitted()
         return bulk.score_file(self, source, out, kept)
 
     def save(self, path: str | Path) -> None:
@@ -163,5 +140,5 @@ class ListingScorer(BaseEstimator):
 def restore(state: dict[str, Any]) -> ListingScorer:
     """The scorer whose `save` wrote `state`."""
     scorer = ListingScorer(**state["params"])
-    scorer.expectation_ = state["expectation"]
+    scorer.fitted_ = state["expectation"]
     return scorer

@@ -24,35 +24,38 @@ from .measures import TOP, check_top
 from ..tables.columns import find_column
 from ..tables.names import hint_of
 
-# %% ../../nbs/listings/searches.ipynb #1917ac67
+# %% ../../nbs/listings/searches.ipynb #68ad6bf5
 Loss = Callable[[Array], float]
 
 
-def _gradient_ascent(loss: Loss, start: Array, seed: int, steps: int) -> Any:
+_STEPS = 3000  # trials of weights
+
+
+def _gradient_ascent(loss: Loss, start: Array, seed: int) -> Any:
     return optimize.minimize(loss, start, method="BFGS", options={"gtol": 1e-7})
 
 
-def _evolution(loss: Loss, start: Array, seed: int, steps: int) -> Any:
+def _evolution(loss: Loss, start: Array, seed: int) -> Any:
     box, size = [(-1, 1)] * len(start), max(40, 3 * len(start))
     return optimize.differential_evolution(
         loss,
         box,
         x0=start,
         popsize=-(-size // len(start)),
-        maxiter=steps // size,
+        maxiter=_STEPS // size,
         tol=1e-7,
         recombination=0.9,
         rng=seed,
     )
 
 
-def _annealing(loss: Loss, start: Array, seed: int, steps: int) -> Any:
-    return optimize.dual_annealing(loss, [(-1, 1)] * len(start), x0=start, maxfun=steps, rng=seed)
+def _annealing(loss: Loss, start: Array, seed: int) -> Any:
+    return optimize.dual_annealing(loss, [(-1, 1)] * len(start), x0=start, maxfun=_STEPS, rng=seed)
 
 
 SEARCHES = {"gradient ascent": _gradient_ascent, "evolution": _evolution, "annealing": _annealing}
 
-# %% ../../nbs/listings/searches.ipynb #9638b2d5
+# %% ../../nbs/listings/searches.ipynb #3c6f17a2
 def _top_loss(terms: Array, gmv: Array, top: float) -> Loss:
     count, total = max(1, int(top * len(gmv) + 1e-9)), gmv.sum()
 
@@ -134,12 +137,10 @@ def fit_formula(
         rows = np.random.default_rng(random_state).permutation(len(gmv))[:50_000]
         terms = powers([column[rows] for column in columns], degree) / moments.deviations
         start = 0.5 * weights / np.abs(weights).max()
-        weights = SEARCHES[method](_top_loss(terms, gmv[rows], top), start, random_state, 3000).x
+        weights = SEARCHES[method](_top_loss(terms, gmv[rows], top), start, random_state).x
     elif method in SEARCHES:
         start = np.full(len(weights), 0.5) * np.sign(moments.with_gmv)
-        weights = SEARCHES[method](
-            lambda each: -float(moments.correlation(each)), start, random_state, 3000
-        ).x
+        weights = SEARCHES[method](lambda w: -float(moments.correlation(w)), start, random_state).x
     formula = moments.formula(names, weights)
     return formula.fixing(
         find_column(X, fixed) if fixed else names[np.argmax(formula.weights[:, 0] != 0)]

@@ -5,29 +5,37 @@
 # %% auto #0
 __all__ = ['Audit', 'audit']
 
-# %% ../../nbs/prices/audit.ipynb #0854a6ed
-from dataclasses import dataclass, field
+# %% ../../nbs/prices/audit.ipynb #cde859fb
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..core.errors import counted
-from ..core.money import Money
-from ..core.results import Result
+from ..core.money import rounded
 from ..core.style import BLUE, GREY, ORANGE, figure, money_axis
 from ..learning.xngboost import Normal
 from .fitted_prices import FittedPrices
+from .labelled import Labelled
 from .reasons import percent
 from ..tables.frames import beside
 
-# %% ../../nbs/prices/audit.ipynb #decf72b5
-@dataclass(repr=False, eq=False)
-class Audit(Result):
+# %% ../../nbs/prices/audit.ipynb #840e427b
+@dataclass(repr=False, eq=False, kw_only=True)
+class Audit(Labelled):
     """The items outside their range; `checked` has the listed and the going price of every item."""
 
-    checked: pd.DataFrame = field(default_factory=pd.DataFrame)
-    money: Money = field(default_factory=Money)
+    checked: pd.DataFrame
+
+    @property
+    def sheet(self) -> pd.DataFrame:
+        """The table for a file: rounded as money, and without columns of long texts."""
+        table = self.table
+        is_short = [not cells.astype(str).str.len().mean() > 200 for _, cells in table.items()]
+        amounts = table[["listed", "going", "low", "high"]]
+        money = amounts.apply(rounded, currency=self.known.currency)
+        return table.loc[:, is_short].assign(**money, gap=table["gap"].round(3))
 
     def plot(self) -> Any:
         """Listed against going price."""
@@ -46,8 +54,8 @@ class Audit(Result):
                 xlabel="Going price, estimated without the item",
                 ylabel="Listed price",
             )
-            money_axis(axes, "x", self.money)
-            money_axis(axes, "y", self.money)
+            money_axis(axes, "x", self.known.money)
+            money_axis(axes, "y", self.known.money)
             axes.legend(loc="lower right", frameon=False, markerscale=2)
         return axes
 
@@ -77,5 +85,7 @@ def audit(known: FittedPrices, level: float) -> Audit:
         formats={**dict.fromkeys(["listed", "going", "low", "high"], known.money), "gap": percent},
         rows=10,
         checked=checked,
-        money=known.money,
+        known=known,
+        items=rows.frame.iloc[outside],
+        shown=["listed", "going", "gap"],
     )

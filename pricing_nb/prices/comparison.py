@@ -19,15 +19,13 @@ from ..core.frames import takes_any_frame
 from ..core.results import Caution, Result, say
 from ..core.signatures import passes_on
 from ..learning.conformal import rows_needed
-from ..learning.folds import Split
+from ..learning.folds import Rows, Split
 from ..learning.leaderboard import LEVEL, Leaderboard, leaderboard
-from ..learning.rows import Rows
 from ..learning.search import Settings
 from ..learning.tuning import Tuning, tune_model
 from ..learning.xngboost import Normal
 from ..learning.zoo import BASELINE, ZOO, Contestant, Fitted, name_in
-from .items import Items
-from .price_lists import items_of
+from .items import Items, items_of
 from .pricer import fit_pricer
 
 OURS = "PriceModel"

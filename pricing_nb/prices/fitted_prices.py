@@ -7,9 +7,9 @@ __all__ = ['SCHEMA', 'PricedRows', 'FittedPrices', 'learn']
 
 # %% ../../nbs/prices/fitted_prices.ipynb #26644782
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -57,7 +57,7 @@ def _storable(values: pd.Series) -> Any:
     positions, labels = pd.factorize(values)
     return np.array([*map(str, labels), None], dtype=object)[positions].tolist()
 
-# %% ../../nbs/prices/fitted_prices.ipynb #4e69360d
+# %% ../../nbs/prices/fitted_prices.ipynb #f49db066
 @dataclass
 class FittedPrices:
     columns: PriceColumns
@@ -116,9 +116,6 @@ class FittedPrices:
     @cached_property
     def priced_table(self) -> Table:
         return self.pricer.encode(self.priced().frame)
-
-    def without_rows(self) -> Self:
-        return replace(self, rows=None)
 
 
 SCHEMA = schema_with(Age, PriceColumns, KnownProducts, FittedPrices, PricedRows, Pricer)

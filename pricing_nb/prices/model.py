@@ -5,14 +5,15 @@
 # %% auto #0
 __all__ = ['PriceModel', 'restore']
 
-# %% ../../nbs/prices/model.ipynb #d1dfaeca
+# %% ../../nbs/prices/model.ipynb #f31be705
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 from sklearn.metrics import r2_score
 
 from ..core.archive import write_archive
@@ -21,19 +22,17 @@ from ..core.results import Result
 from ..core.signatures import arguments_for
 from ..learning.categories import Array
 from ..learning.explanation import Explanation, Summary
-from ..learning.fitted import UnfittedError
+from ..learning.fitted import TableModel
 from . import dealer, reasons
 from .appraisal import Appraisal, appraise
-from .audit import audit
+from .audit import Audit, audit
 from .fitted_prices import SCHEMA, FittedPrices, learn
-from .items import leakage_warnings
-from .labelled import Labelled, LabelledAudit, labels_of, theirs_in
-from .price_lists import items_of
-from ..tables.columns import require_number
+from .items import items_of, leakage_warnings
+from .labelled import comparables, labels_of
 from ..tables.frames import as_frame, with_target
 
-# %% ../../nbs/prices/model.ipynb #60ac4fe5
-class PriceModel(BaseEstimator):
+# %% ../../nbs/prices/model.ipynb #d9a660f4
+class PriceModel(TableModel[FittedPrices]):
     """Learns going prices from priced items. No parameter is needed.
 
     roles: a role for any column: category, text, number, date, identifier or ignore. As in
@@ -47,8 +46,6 @@ class PriceModel(BaseEstimator):
     currency: a sign or code to show with money, where the prices have none.
     random_state: the seed of the folds and the boosters.
     """
-
-    fitted_: FittedPrices
 
     def __init__(
         self,
@@ -85,21 +82,6 @@ class PriceModel(BaseEstimator):
             warnings.warn(caution, stacklevel=3)
         return self
 
-    @property
-    def _known(self) -> FittedPrices:
-        if not hasattr(self, "fitted_"):
-            raise UnfittedError("This PriceModel has learned nothing yet. Call fit(X, y) first.")
-        return self.fitted_
-
-    @property
-    def roles_(self) -> dict[str, str]:
-        return dict(self._known.columns.roles)
-
-    @property
-    def formats_(self) -> dict[str, dict[str, Any]]:
-        """For `read_table(..., formats=)`, so that new rows are read like the training rows."""
-        return self._known.columns.formats
-
     @takes_any_frame
     def predict(self, X: Any) -> Array:
         """The median price of each item of `X`, in money."""
@@ -112,7 +94,7 @@ class PriceModel(BaseEstimator):
         X, y: items that the model has not seen, and their prices or the name of that column.
         """
         X, target = with_target(as_frame(X), y, "price")
-        prices = require_number(target, target.columns[0]).to_numpy(float, na_value=0)
+        prices = np.nan_to_num(target.amounts)
         return float(r2_score(prices, self.predict(X), sample_weight=prices > 0))
 
     @takes_any_frame
@@ -161,21 +143,11 @@ class PriceModel(BaseEstimator):
     @takes_any_frame
     def comparables(self, X: Any, count: int = 5) -> Result:
         """The `count` priced items most like each item of `X`, with their prices."""
-        alike = reasons.comparables(self._known, X, count)
-        alike.title = "The most similar priced items"
-        ours = ["item", "price", "similarity"]
-        shown = ours if alike.table["item"].nunique() > 1 else ours[1:]
-        items = theirs_in(alike.table, ours)
-        return Labelled(**vars(alike), known=self._known, items=items, shown=shown)
+        return comparables(self._known, X, count)
 
-    def audit(self, level: float = 0.9) -> LabelledAudit:
+    def audit(self, level: float = 0.9) -> Audit:
         """The training items that are priced outside their own held-out range at this `level`."""
-        found = audit(self._known, level)
-        items, shown = (
-            theirs_in(found.table, list(found.checked.columns)),
-            ["listed", "going", "gap"],
-        )
-        return LabelledAudit(**vars(found), known=self._known, items=items, shown=shown)
+        return audit(self._known, level)
 
     @takes_any_frame
     def depreciation(
@@ -212,7 +184,7 @@ class PriceModel(BaseEstimator):
 
     def save(self, path: str | Path, *, rows: bool = True) -> None:
         """Write one file at `path`, for `pn.load`. It holds your priced rows, if `rows` is true."""
-        known = self._known if rows else self._known.without_rows()
+        known = self._known if rows else replace(self._known, rows=None)
         params = self.get_params() | {"sold_on": self.sold_on and str(self.sold_on)}
         if isinstance(self.roles, Mapping):
             params["roles"] = {str(name): role for name, role in self.roles.items()}

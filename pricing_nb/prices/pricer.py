@@ -20,7 +20,7 @@ from ..learning.effects import effects_in
 from ..learning.encoding import Encoder, Table, encode, learn_encoders, rows_in, take
 from ..learning.ensemble import Blend, HeldOut, fit_blend
 from ..learning.explanation import pick_references
-from ..learning.rows import Rows
+from ..learning.folds import Rows
 from ..learning.spans import Span
 from ..learning.xngboost import Normal
 

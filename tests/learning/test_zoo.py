@@ -9,8 +9,7 @@ import pricing_nb as pn
 from pricing_nb.learning import features
 from pricing_nb.learning.leaderboard import leaderboard
 from pricing_nb.learning.zoo import BASELINE, ZOO, Contestant, Fitted
-from pricing_nb.prices.columns import ColumnOptions
-from pricing_nb.prices.items import priced_items
+from pricing_nb.prices.items import items_of
 from pricing_nb.simulation.catalogue import simulate_catalogue
 
 SHOP = simulate_catalogue(400).items
@@ -78,9 +77,7 @@ def test_every_model_runs_and_beats_the_mean(few_rounds):
 
 @pytest.mark.parametrize("options", [{}, {"group_by": "brand"}, {"order_by": "listed"}])
 def test_no_model_meets_what_it_is_scored_on(options):
-    items = priced_items(
-        pd.concat([SHOP, SHOP[:200]], ignore_index=True), "price", ColumnOptions(**options)
-    )
+    items = items_of(pd.concat([SHOP, SHOP[:200]], ignore_index=True), "price", **options)
     pairs = []
 
     def spy(rows, settings, seed):
@@ -114,7 +111,7 @@ def test_every_model_can_be_tuned(few_rounds, model):
 def test_tuning_never_sees_the_rows_that_score_it():
     from pricing_nb.learning.tuning import tune_model
 
-    rows = priced_items(SHOP, "price").rows
+    rows = items_of(SHOP, "price").rows
     split = rows.splits(5, 0)[0]
     before = tune_model(rows, "LightGBM", split, 3, None, progress=False)
     rows.y[split[1]] += 5

@@ -6,7 +6,7 @@ import pytest
 from sklearn.base import clone
 
 import pricing_nb as pn
-from pricing_nb.learning.column_roles import Cause
+from pricing_nb.learning.roles import Cause
 from pricing_nb.listings import bulk
 from pricing_nb.listings.bulk import score_frame
 
@@ -105,7 +105,7 @@ def test_repeated_listings_are_not_recognised(items):
     )
     scorer = pn.ListingScorer().fit(pd.concat([once] * 8), "gmv")
     assert scorer.roles_["sku"] == "identifier"
-    assert scorer.expectation_.checks["correlation"] < 0.2
+    assert scorer.fitted_.checks["correlation"] < 0.2
 
 
 @pytest.mark.parametrize("columns", [["category"], ["title"], ["views"], ["cutoff"]])
@@ -208,7 +208,7 @@ def test_a_format_4_file_keeps_its_scores_and_what_it_left_out():
     scorer, listings = pn.load(frozen), pn.read_table(frozen.with_suffix(".csv"))
     expected = listings.pop("expected_gmv").to_numpy(float)
     assert scorer.predict(listings) == pytest.approx(expected, rel=1e-5, abs=1e-6)
-    assert scorer.expectation_.columns.left_out(Cause.LEAKAGE) == ["commission"]
+    assert scorer.fitted_.columns.left_out(Cause.LEAKAGE) == ["commission"]
 
 
 def test_a_format_1_file_keeps_its_scores():

@@ -136,14 +136,13 @@ def test_a_leak_is_warned_of_until_it_is_ignored(known, recwarn):
 
 
 def test_a_shop_export_keeps_its_leaks_out_and_its_variants_together(data_dir):
-    from pricing_nb.prices.columns import ColumnOptions
-    from pricing_nb.prices.items import priced_items
+    from pricing_nb.prices.items import items_of
 
     shop = pn.read_catalogue(data_dir / "files/shopify_bicycles.csv")
-    items = priced_items(shop.drop(columns="Variant Price"), shop["Variant Price"])
+    items = items_of(shop.drop(columns="Variant Price"), shop["Variant Price"])
     assert "Variant Compare At Price" not in items.frame
     handles = shop["Handle"][items.rows.X.index].to_numpy()
     assert all(not set(handles[learn]) & set(handles[held]) for learn, held in items.splits(5, 0))
 
-    asked = ColumnOptions(roles={"Variant Compare At Price": "number"})
-    assert "Variant Compare At Price" in priced_items(shop, "Variant Price", asked).frame
+    asked = {"Variant Compare At Price": "number"}
+    assert "Variant Compare At Price" in items_of(shop, "Variant Price", roles=asked).frame

@@ -12,7 +12,7 @@ import pytest
 
 import pricing_nb as pn
 from pricing_nb.core.archive import RENAMED
-from pricing_nb.learning.column_roles import Cause
+from pricing_nb.learning.roles import Cause
 
 MODELS = Path(__file__).parents[1] / "models"
 

@@ -23,9 +23,9 @@ from ...learning.conformal import check_level
 from ...listings.bulk import score_frame
 from ...listings.overview import describe_listings
 from ...listings.scorer import ListingScorer
+from ...prices.items import read_items
 from ...prices.model import PriceModel
 from ...prices.overview import describe_prices
-from ...prices.price_lists import read_items
 from ...tables.frames import after
 from ...tables.parts import Parts, parts_of
 from ...tables.read import read_table
