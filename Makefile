@@ -11,7 +11,10 @@ lab: .venv/.lab
 	test -e start.ipynb || $(BIN)/pricing-nb copy start start.ipynb
 	$(BIN)/jupyter lab start.ipynb
 
-test: lint types sync notebooks pytest
+# mypy and the export use one core each, so they run beside the notebooks.
+test: setup
+	$(MAKE) --jobs 2 --output-sync types notebooks lint sync
+	$(MAKE) pytest
 
 setup: .venv/.dev
 

@@ -31,7 +31,7 @@ from pricing_nb.demand.model.terms import (
 from ...learning.categories import Array
 from ...learning.drift import summing
 
-# %% ../../../nbs/demand/model/outlook.ipynb #6ac61ecf
+# %% ../../../nbs/demand/model/outlook.ipynb #a6d03c2a
 FLATTEST = -0.05
 # Whatever the data says, the outlook keeps to what can be true: sales fall with price, a promotion
 # gives back no more than it gained, and the other products lose no more than one wins.
@@ -182,13 +182,23 @@ class Outlook:
             sum(pull * self._others(felt * columns) for pull, felt in self._pulls), weights.shape
         )
 
+    @cached_property
+    def _groupings(self) -> dict[str, tuple[Array, Any, Array, Array]]:
+        return {}
+
+    def _grouped(self, group: str) -> tuple[Array, Any, Array, Array]:
+        """Each row's group, their sums, its size and its group's. A search asks again and again."""
+        if group not in self._groupings:
+            codes = pd.factorize(self.hidden[group])[0]
+            size, whole = (_by_row(self.hidden[name]) for name in ("size", f"size_of_{group}"))
+            self._groupings[group] = codes, summing(codes), size, whole
+        return self._groupings[group]
+
     def _from_mean(
         self, group: str, values: Array, listed: Array | float = 1, back: bool = False
     ) -> Array:
         """Each row's distance from the mean of its `group`; or `back`, the transpose."""
-        codes = pd.factorize(self.hidden[group])[0]
-        members, columns = summing(codes), _by_row(values)
-        size, whole = self.hidden[["size", f"size_of_{group}"]].to_numpy().T[..., None]
+        (codes, members, size, whole), columns = self._grouped(group), _by_row(values)
         whole = whole - (members @ (size * (1 - listed)))[codes]
         share = np.where(whole > 0, size * listed / whole.clip(1e-300), 0)
         columns = columns * (whole > 0)
@@ -230,7 +240,7 @@ class Outlook:
         if self.terms.local:
             effect += self._at("local") * locally(
                 promotion,
-                self.hidden[["gain"]].to_numpy(),
+                self.hidden["gain"].to_numpy()[:, None],
                 lambda each: each - self._from_mean("product", each, listed),
             )
         for lag, name in enumerate(DIPS, 1):
