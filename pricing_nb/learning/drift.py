@@ -16,14 +16,14 @@ from scipy.optimize import minimize
 
 from .categories import Array
 
-# %% ../../nbs/learning/drift.ipynb #366a1383
+# %% ../../nbs/learning/drift.ipynb #78ace433
 _CONSTANT_VARIANCE = 4.0
 
 
 def summing(groups: Array, count: int | None = None) -> sparse.csr_array:
     """The matrix that adds up rows by their group's number."""
     rows = len(groups)
-    shape = (count or groups.max() + 1, rows)
+    shape = (count or groups.max(initial=-1) + 1, rows)
     return sparse.csc_array((np.ones(rows), groups, np.arange(rows + 1)), shape).tocsr()
 
 

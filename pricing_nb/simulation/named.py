@@ -19,8 +19,17 @@ from .shop import simulate_shop
 from .shopify import SimulatedShopify
 from .used import simulate_used_bikes
 
-# %% ../../nbs/simulation/named.ipynb #7b7c8c23
+# %% ../../nbs/simulation/named.ipynb #0904aebc
 _shopify = cache(SimulatedShopify)
+
+
+def _winter_stock() -> pd.DataFrame:
+    """More than nine weeks will sell, and of some products much more."""
+    shelf = _shopify().shelf.query("type in ['Hoodies', 'Throws'] and stock > 0")
+    stock = 9 * shelf.units * (0.8 + shelf["item"] % 4 / 2)
+    return pd.DataFrame({"sku": shelf.sku, "stock": stock.round().astype(int)})
+
+
 _SIMULATIONS: dict[str, Callable[[], pd.DataFrame]] = {
     "catalogue": lambda: simulate_catalogue(1700).items[:1500],
     "new-products": lambda: simulate_catalogue(1700).items[1500:].drop(columns="price"),
@@ -30,6 +39,7 @@ _SIMULATIONS: dict[str, Callable[[], pd.DataFrame]] = {
     "shopify-export": lambda: simulate_export(simulate_shop().shelf),
     "shopify-orders": lambda: _shopify().orders(),
     "shopify-products": lambda: _shopify().products(),
+    "winter-stock": _winter_stock,
     "listings": lambda: simulate_listings().items[:4800],
     "candidates": lambda: simulate_listings().items[4800:].drop(columns="gmv"),
     "listing-orders": simulate_listing_orders,

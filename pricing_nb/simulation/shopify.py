@@ -20,7 +20,7 @@ from pricing_nb.simulation.small_shop import (
     range_of,
 )
 
-# %% ../../nbs/simulation/shopify.ipynb #1fed4b6d
+# %% ../../nbs/simulation/shopify.ipynb #503b77ea
 _WELCOME, _WELCOMED = 0.1, 0.08  # the code's depth, and the share of orders that use it
 _FURTHER_UNITS = 0.12  # in a line, beyond the first
 _YEARS_AHEAD = 2
@@ -61,6 +61,8 @@ class SimulatedShopify:
         fate = random.choice(3, products, p=[0.96, 0.02, 0.02])[item]
         shelf["status"] = np.where(fate == 1, "archived", "active")
         shelf["stock"] = np.where(fate > 0, 0, random.integers(5, 60, len(shelf)))
+        # Stock is replenished, unless `shelf.is_last_stock` is set.
+        shelf["is_last_stock"], shelf["compare_at"] = False, ""
         self.buyers.usual[fate > 0, max(weeks - 10, 1) :] = 0
 
         today, rise = shelf.price.to_numpy(), random.uniform(1.05, 1.09)
@@ -103,7 +105,13 @@ class SimulatedShopify:
             "depth": depths[order],
             "refunded": (random.random(count) < 0.03)[order],
         }
-        self._lines.append(pd.DataFrame(lines))
+        wanted = pd.DataFrame(lines)
+        stock = self.shelf.stock.where(self.shelf.is_last_stock, np.inf).to_numpy()[variant]
+        left = stock - (wanted.groupby("variant").units.cumsum() - wanted.units)
+        sold = wanted.assign(units=np.minimum(wanted.units, left).astype(int)).query("units > 0")
+        units = np.bincount(sold.variant, sold.units, len(price)).astype(int)
+        self.shelf["stock"] -= units * self.shelf.is_last_stock
+        self._lines.append(sold)
         self.week += 1
 
     def orders(self) -> pd.DataFrame:
@@ -118,10 +126,15 @@ class SimulatedShopify:
     def load(self, upload: pd.DataFrame) -> None:
         """Import an `upload`, whose variants are known by their handle and option."""
         keys = ["Handle", "Option1 Value"]
-        new = self.products()[keys].merge(upload, "left", on=keys)["Variant Price"]
-        self.shelf["price"] = new.astype(float).fillna(self.shelf.price)
+        new = self.products()[keys].merge(upload, "left", on=keys)
+        self.shelf["price"] = new["Variant Price"].astype(float).fillna(self.shelf.price)
+        if "Variant Compare At Price" in new:
+            was = new["Variant Compare At Price"].fillna("").astype(str)
+            self.shelf["compare_at"] = was.where(
+                new["Variant Price"].notna(), self.shelf.compare_at
+            )
 
-# %% ../../nbs/simulation/shopify.ipynb #452619df
+# %% ../../nbs/simulation/shopify.ipynb #aa18365e
 def _orders(lines: pd.DataFrame, shelf: pd.DataFrame) -> pd.DataFrame:
     sold = shelf.take(lines.variant.to_numpy()).reset_index(drop=True)
     number = pd.Series(pd.factorize(lines.order)[0] + 1001).astype(str)
@@ -177,7 +190,7 @@ def _products(shelf: pd.DataFrame) -> pd.DataFrame:
         "Variant Inventory Qty": shelf.stock.astype(str),
         "Variant Inventory Policy": "deny",
         "Variant Price": shelf.price.map("{:.2f}".format),
-        "Variant Compare At Price": "",
+        "Variant Compare At Price": shelf.compare_at,
         "Gift Card": first("false"),
         "Cost per item": shelf.cost.map("{:.2f}".format),
         "Status": first(shelf.status),

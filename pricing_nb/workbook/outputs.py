@@ -18,14 +18,13 @@ from ..core.errors import PricingError
 from ..core.frames import takes_any_frame
 from ..core.results import Result
 from ..decisions.uploads.upload import Upload
-from ..tables.log import entry_of
 from ..tables.log_file import Entry
 from ..tables.write import write_table
 from .handover import Findings, Run
 from .pending import Pending, Place
 from .publishing import OWN_FILES
 
-# %% ../../nbs/workbook/outputs.ipynb #7136f0f5
+# %% ../../nbs/workbook/outputs.ipynb #543d8f8e
 class Outputs:
     """What a report hands to `pricing-nb`, which publishes all of it if the report succeeds.
 
@@ -90,11 +89,9 @@ class Outputs:
         with self._noting() as findings:
             names = [path.name for path in upload.save(self._run.draft)] if self._run else []
             findings.files |= {name: upload.describe(name) for name in names or ["upload.csv"]}
-            findings.files["how-to-undo.txt"] = "how to take this upload back"
-        about = {"decided in run": decided_in, "files": upload.digest}
-        if len(upload.sent) and (
-            place := self.log(entry_of(upload.sent, "upload", about, once=True))
-        ):
+            if len(upload.prices):
+                findings.files["how-to-undo.txt"] = "how to take this upload back"
+        if self._run and len(upload.prices) and (place := self.log(upload.logged(decided_in))):
             upload.save(place.files)
 
     def next_step(

@@ -139,7 +139,7 @@ def with_values(source: str, values: Mapping[str, Any]) -> str:
             lines[first : last + 1] = [text.encode().join(ends)]
     return b"".join(lines).decode()
 
-# %% ../../nbs/workbook/parameters.ipynb #ac4fa8ac
+# %% ../../nbs/workbook/parameters.ipynb #1cbe1443
 def default_settings(report: str) -> dict[str, Any]:
     return {name: each.default for name, each in parameters_of(report).items()}
 
@@ -150,9 +150,10 @@ def keys_of(report: str) -> dict[str, Parameter]:
         return parameters_of(report)
     if report not in report_names():
         raise unknown_name("report", report, report_names())
-    of_engine = {"trial": [], "price": ["engine", "master"], "listings": ["engine", "master"]}
     engine = parameters_of(ENGINE)
-    return parameters_of(report) | {name: engine[name] for name in of_engine.get(report, engine)}
+    of_engine = {name: ["engine", "master"] for name in ("price", "listings")}
+    of_engine |= {name: list(engine) for name in ("demand", "reprice", "discounts")}
+    return parameters_of(report) | {name: engine[name] for name in of_engine.get(report, ())}
 
 
 def parsed(

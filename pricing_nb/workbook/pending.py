@@ -77,7 +77,7 @@ def add_pending(folder: Path, database: sqlite3.Connection, seen: int) -> list[i
         )
     return runs
 
-# %% ../../nbs/workbook/pending.ipynb #4b8939f8
+# %% ../../nbs/workbook/pending.ipynb #874b6f07
 def _kept_in(log: Path, run: int) -> Path:
     return log.parent / "uploads" / f"{log.stem}-{run}"
 
@@ -98,7 +98,7 @@ def stage_uploads(folder: Path, stage: Path, log: Path, runs: list[int]) -> None
 
 def _imported(folder: Path) -> dict[str, bytes]:
     """The files that are for the shop, and not for people."""
-    files = [*folder.glob("upload*.csv"), *folder.glob("rollback*.csv")]
+    files = [file for name in ("upload", "rollback", "end") for file in folder.glob(f"{name}*.csv")]
     return {file.name: file.read_bytes() for file in files}
 
 

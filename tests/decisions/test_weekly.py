@@ -9,7 +9,6 @@ import pytest
 
 import pricing_nb as pn
 from pricing_nb.tables.log import read_runs, read_shelves
-from pricing_nb.tables.uploads import upload_rows
 
 
 def small_shop(**options):
@@ -27,7 +26,7 @@ def run(shop, log, rules=None, orders=None, export=None, imports=True, **options
     upload = pn.prepare_upload(proposal, export, vat="included")
     assert upload.table.sent.all()
     if imports:
-        shop.load(upload_rows(upload.export, upload.prices)[0])
+        shop.load(upload.imports["upload"])
     return proposal
 
 

@@ -17,7 +17,7 @@ from .optimise import repaired
 from .problem import Problem, Scored, recentred
 from .program import CLOSE_ENOUGH, solve
 
-# %% ../../../nbs/decisions/promotions/binding.ipynb #1b6982e3
+# %% ../../../nbs/decisions/promotions/binding.ipynb #9a5e8726
 def _relaxations(problem: Problem) -> Iterator[tuple[str, Problem]]:
     """Each limit that is set, and the problem without it."""
     options, limits = problem.options, problem.options.context.limits
@@ -55,7 +55,7 @@ def _witnesses(relaxed: Problem, start: Scored, seconds: float) -> Iterator[Scor
 def binding_limits(problem: Problem, best: Scored, seconds: float) -> list[str]:
     """The limits without which the goal would be clearly higher."""
     ends, found = time.monotonic() + seconds, []
-    for name, relaxed in [] if problem.options.fixed.all() else _relaxations(problem):
+    for name, relaxed in [] if problem.fixed.all() else _relaxations(problem):
         vars(relaxed)["standard_error"] = problem.standard_error  # no limit changes it
         start = relaxed.score(best.chosen)
         enough = start.value + CLOSE_ENOUGH * abs(start.value) + 1e-9

@@ -19,7 +19,7 @@ from .plan_context import PlanContext
 from ...demand.history import is_promoted, offers_of
 from ...learning.categories import Array
 
-# %% ../../../nbs/decisions/promotions/candidates.ipynb #37f11c8c
+# %% ../../../nbs/decisions/promotions/candidates.ipynb #35bc413a
 _BEYOND = 0.05  # how much deeper than any seen a discount may be
 UNTRIED, UNSHOWN = "the discount is deeper than any seen", "no past promotion shows the response"
 
@@ -39,8 +39,9 @@ def _unsound(context: PlanContext, extrapolate: bool) -> Iterator[tuple[int, str
     unstocked = weeks < _weeks_out_of_stock(context)[context.product, None]
     rows = {
         "the price is locked": own.locked,
-        "the cost is unknown": shelf.cost_is_guessed,
-        "sales seem to rise with price": shelf.rising,
+        # One product's figures do not make or break a code.
+        "the cost is unknown": shelf.cost_is_guessed & (context.scope == "product"),
+        "sales seem to rise with price": shelf.rising & (context.scope == "product"),
         UNSHOWN: (shelf.discount_evidence == "assumed") & (not extrapolate),
     }
     for place, offer in enumerate(context.offers[1:], 1):
@@ -110,7 +111,7 @@ def _too_early(context: PlanContext) -> Array:
     ended = ((last - first).dt.days // 7).reindex(context.products).to_numpy(float)
     return np.asarray(np.arange(context.weeks) <= ended[:, None] + gap)
 
-# %% ../../../nbs/decisions/promotions/candidates.ipynb #ac00de29
+# %% ../../../nbs/decisions/promotions/candidates.ipynb #2719d557
 @dataclass(frozen=True, eq=False)
 class Candidates:
     """Arrays by option. A choice among them is a mask."""
@@ -121,6 +122,7 @@ class Candidates:
     offer: Array
     fixed: Array
     barred: dict[str, list[str]]  # the products that lost an offer, by reason
+    code: Array  # options with the same number are only ever chosen together
 
     @cached_property
     def length(self) -> Array:
@@ -176,4 +178,5 @@ def candidates_of(
         place_of,
         is_fixed[found],
         {reason: sorted(names) for reason, names in barred.items() if names},
+        np.arange(len(product)),
     )

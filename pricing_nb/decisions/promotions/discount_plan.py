@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['WINNERS_CURSE', 'DiscountPlan']
 
-# %% ../../../nbs/decisions/promotions/discount_plan.ipynb #259f93ff
+# %% ../../../nbs/decisions/promotions/discount_plan.ipynb #a9ff8423
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -24,16 +24,18 @@ from . import plots, views
 from .ascent import Ascent, ascend_discounts
 from .binding import binding_limits
 from .calendar import Calendar, last_years, numbered, own_calendar
+from .codes import codes_of
 from .constraints import amount_of
 from .names import Rows
 from .optimise import SearchResult, search
 from .problem import Problem
+from ..uploads.sale import Sale
 from ...tables.write import write_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# %% ../../../nbs/decisions/promotions/discount_plan.ipynb #455dfbe2
+# %% ../../../nbs/decisions/promotions/discount_plan.ipynb #9c426630
 WINNERS_CURSE = 0.3
 
 
@@ -57,8 +59,7 @@ class DiscountPlan:
 
     @cached_property
     def calendar(self) -> Calendar:
-        options = self.problem.options
-        return Calendar(options.context, *options.calendar(self.found.best.chosen))
+        return self.problem.calendar(self.found.best.chosen)
 
     @property
     def goal(self) -> str:
@@ -78,6 +79,11 @@ class DiscountPlan:
         """A row for each promoted product and week. A chain's prices are the stores' mean."""
         return self.calendar.table
 
+    @cached_property
+    def codes(self) -> pd.DataFrame:
+        """With a `scope` of category or shop: each code, and the products that it leaves out."""
+        return codes_of(self.calendar)
+
     @property
     def by_store(self) -> pd.DataFrame:
         """The promoted prices and units of each store."""
@@ -92,6 +98,17 @@ class DiscountPlan:
     def orders(self) -> pd.DataFrame:
         """By product and week: expected `units`, and `to_order` beyond stock and deliveries."""
         return self.calendar.orders
+
+    @property
+    def sale(self) -> Sale:
+        """The price cuts of the first week that has not begun, for `prepare_upload`."""
+        context, lines = self.calendar.context, self.calendar.lines.dropna(subset="offer")
+        start = context.outlook.dates[int(self.has_begun)]
+        cuts = lines[np.array([offer.is_cut for offer in lines.offer], bool)]
+        last = cuts.groupby(["product", "start"]).date.transform("max")
+        table = cuts.assign(current_price=cuts.regular_price, until=last + pd.Timedelta(days=6))
+        table = table.assign(**context.shelf.filter(["currency", "currencies"]).iloc[0])
+        return Sale("promotion", table[table.date == start], start, context.history, context.rules)
 
     @property
     def gain(self) -> float:
@@ -253,7 +270,7 @@ class DiscountPlan:
     def _repr_html_(self) -> str:
         return replace(self._whole(), figures=views.key_figures(self))._repr_html_()
 
-# %% ../../../nbs/decisions/promotions/discount_plan.ipynb #dfc1f339
+# %% ../../../nbs/decisions/promotions/discount_plan.ipynb #3b408033
 def _ascent(plan: DiscountPlan) -> Ascent:
     context = plan.calendar.context
     on_sale = context.history[context.history["product"].isin(context.shelf["product"])]
@@ -274,11 +291,11 @@ def _ascent(plan: DiscountPlan) -> Ascent:
 
 
 def _budgets(plan: DiscountPlan, amounts: Sequence[float] | None) -> pd.DataFrame:
-    options, known = plan.problem.options, [plan.problem.options.fixed, plan.found.best.chosen]
+    known = [plan.problem.fixed, plan.found.best.chosen]
     ends = time.monotonic() + plan.time_limit
 
     def row(budget: float, found: SearchResult) -> dict[str, Any]:
-        calendar = Calendar(options.context, *options.calendar(found.best.chosen))
+        calendar = plan.problem.calendar(found.best.chosen)
         curse = _winners_curse(plan.problem, found)
         expected = {"winners_curse": curse, "expected_gain": plan.problem.gain(calendar) - curse}
         return {"budget": budget, **calendar.figures, "timed_out": found.timed_out, **expected}

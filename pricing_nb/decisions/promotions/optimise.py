@@ -17,7 +17,7 @@ from .program import Program, solve
 from ...learning.categories import Array
 from ...learning.drift import summing
 
-# %% ../../../nbs/decisions/promotions/optimise.ipynb #c7bd1a4a
+# %% ../../../nbs/decisions/promotions/optimise.ipynb #3bb83ebf
 @dataclass(frozen=True)
 class SearchResult:
     best: Scored
@@ -43,9 +43,9 @@ _value = attrgetter("value")
 def search(problem: Problem, start: Scored, seconds: float, moves: int = 600) -> SearchResult:
     """The best calendar found in `seconds`. It is no worse than `start`, which must be valid."""
     ends, best = time.monotonic() + seconds, start
-    if problem.options.fixed.all():
+    if problem.fixed.all():
         return SearchResult(best, 0.0, best.value, False)
-    program = problem.program(problem.score(problem.options.fixed))
+    program = problem.program(problem.score(problem.fixed))
     first = solution = solve(program, 0.7 * (ends - time.monotonic()))
     reached = 0.0 if first.chosen is None else float(program.value @ first.chosen)
     gap = max(1 - reached / first.bound, 0.0) if first.bound > 1e-9 else 0.0
@@ -73,9 +73,9 @@ def search(problem: Problem, start: Scored, seconds: float, moves: int = 600) ->
         best = _best_of(problem, best, calendars, moves, ends)
     return SearchResult(best, gap, solver_value, first.timed_out or time.monotonic() >= ends)
 
-# %% ../../../nbs/decisions/promotions/optimise.ipynb #b8e7f446
+# %% ../../../nbs/decisions/promotions/optimise.ipynb #35d46a84
 def _improved(problem: Problem, best: Scored, prices: Array, moves: int, ends: float) -> Scored:
-    random, free = np.random.default_rng(0), np.flatnonzero(~problem.options.fixed)
+    random, free = np.random.default_rng(0), np.flatnonzero(~problem.fixed)
     seen, tried, built_at = {np.packbits(best.chosen).tobytes()}, set(), None
     for move in range(moves):
         if time.monotonic() >= ends:
@@ -102,7 +102,7 @@ def _improved(problem: Problem, best: Scored, prices: Array, moves: int, ends: f
                 recentred(program, best)
     return best
 
-# %% ../../../nbs/decisions/promotions/optimise.ipynb #bb4a64d5
+# %% ../../../nbs/decisions/promotions/optimise.ipynb #c3003c93
 _FEW_OPTIONS, _FEW_CALENDARS = 48, 100_000
 
 
@@ -124,7 +124,7 @@ def _all_calendars(problem: Problem, program: Program) -> Array | None:
 
 
 def _best_of(problem: Problem, best: Scored, calendars: Array, count: int, ends: float) -> Scored:
-    added, binds = calendars[:, ~problem.options.fixed] * 1.0, np.isfinite(best.room)
+    added, binds = calendars[:, ~problem.fixed] * 1.0, np.isfinite(best.room)
     sizes, figures = added.sum(1), []
     for chosen in calendars[sizes <= 2]:
         if time.monotonic() >= ends:

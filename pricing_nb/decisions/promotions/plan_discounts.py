@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['plan_discounts', 'best_for']
 
-# %% ../../../nbs/decisions/promotions/plan_discounts.ipynb #5dfdc414
+# %% ../../../nbs/decisions/promotions/plan_discounts.ipynb #999ef96b
 import time
 from collections.abc import Iterable
 from dataclasses import replace
@@ -19,13 +19,14 @@ from ...core.frames import takes_any_frame
 from ...core.signatures import passes_on
 from ..markets import Market
 from .binding import binding_limits
-from .calendar import MEASURES, Calendar
-from .constraints import amount_of, number_in, read_limits
+from .calendar import MEASURES
+from .codes import SCOPES
+from .constraints import amount_of, read_limits
 from .discount_plan import WINNERS_CURSE, DiscountPlan
 from .offers import Offers
 from .optimise import SearchResult, search
-from .problem import Problem, problem_of
-from ..rules import Rules
+from .problem import Problem, fees_of, problem_of
+from ..rules import Rules, rules_given
 from ..vat import require_vat
 from ...demand.protocol import Demand, for_decisions
 from ...tables.read import read_table
@@ -33,7 +34,7 @@ from ...tables.reading import Reading
 from ...tables.sales.cells import is_given
 from ...tables.sources import Source
 
-# %% ../../../nbs/decisions/promotions/plan_discounts.ipynb #2e225d2f
+# %% ../../../nbs/decisions/promotions/plan_discounts.ipynb #355e52a0
 @passes_on(read_limits)
 @takes_any_frame
 def plan_discounts(
@@ -42,6 +43,7 @@ def plan_discounts(
     depths: Offers | None = None,
     *,
     offers: Offers | None = None,
+    scope: str = "product",
     goal: str = "profit",
     focus: Iterable[object] | None = None,
     rules: Rules | None = None,
@@ -66,13 +68,14 @@ def plan_discounts(
     weeks: how many to plan.
     depths: percents off, as fractions. With no `offers` they are 0.1, 0.2 and 0.3.
     offers: others, as `Offer` or as text, such as "buy 2 get 1, 2 weeks, feature".
+    scope: what one promotion covers: a "product"; or as a code, a "category" or the whole "shop".
     goal: "profit", "revenue" or "units". The last two may not lower profit, unless `min_profit`
         allows it.
     focus: for revenue or units, the products or categories that count.
     rules: for locked products, floors, margins, VAT and fees.
     min_margin: short for that rule.
     margin: the margin at the regular price, for products whose cost is unknown.
-    promotion_cost, feature_cost, display_cost: for one product and week, in all stores together.
+    promotion_cost, feature_cost, display_cost: for one product or code and week, in all stores.
     drivers: a table or a file with the coming values of the model's drivers, by date.
     sales: from `read_sales`. If they end in midweek, `earliest` is by default the week after.
     extrapolate: allow depths and products of which the history says nothing.
@@ -82,14 +85,13 @@ def plan_discounts(
     currency: the market to plan, where the sales have several; or a sign, where they have none.
     """
     ends = time.monotonic() + amount_of("time_limit", time_limit)
-    rules = Rules() if rules is None else rules
-    if not isinstance(rules, Rules):
-        raise PricingError("rules must be made with pn.Rules or pn.read_rules.")
+    rules = rules_given(rules)
     if goal not in MEASURES:
         raise unknown_name("goal", goal, MEASURES)
+    if scope not in SCOPES:
+        raise unknown_name("scope", scope, SCOPES)
     demand = for_decisions(demand)
     require_vat(demand.history_, rules, currency)
-    fees = {"promotion": promotion_cost, "feature": feature_cost, "display": display_cost}
     if (has_begun := weeks != 1 and _ends_in_midweek(sales, demand)) and not is_given(
         limits.get("earliest")
     ):
@@ -106,14 +108,11 @@ def plan_discounts(
         focus=focus,
         rules=rules.updated(Rules(min_margin=min_margin if is_given(min_margin) else None)),
         margin=margin,
-        fees={
-            name: amount_of(f"{name}_cost", number_in(f"{name}_cost", fee))
-            for name, fee in fees.items()
-            if is_given(fee)
-        },
+        fees=fees_of(promotion_cost, feature_cost, display_cost),
         drivers=drivers,
         extrapolate=extrapolate,
         currency=currency,
+        scope=scope,
     )
     problem = replace(problem, caution=amount_of("caution", caution))
     money = Market.of(demand.history_, currency).money
@@ -125,25 +124,24 @@ def _ends_in_midweek(sales: pd.DataFrame | None, demand: Demand) -> bool:
     first_week = demand.history_.date.max() + pd.Timedelta(weeks=1)
     return bool(last_day and pd.Timestamp(last_day) >= first_week)
 
-# %% ../../../nbs/decisions/promotions/plan_discounts.ipynb #ec8d5687
+# %% ../../../nbs/decisions/promotions/plan_discounts.ipynb #7dee89c1
 def best_for(problem: Problem, ends: float) -> SearchResult:
-    options, limits = problem.options, problem.options.context.limits
-    fixed = Calendar(options.context, *options.calendar(options.fixed))
-    if options.fixed.any() and len(clashes := fixed.breaches.query("limit != 'min_profit'")):
+    fixed, limits = problem.calendar(problem.fixed), problem.options.context.limits
+    if problem.fixed.any() and len(clashes := fixed.breaches.query("limit != 'min_profit'")):
         said = listed(clashes.limit + " (" + clashes.problem + ")", 4)
         raise PricingError(f"The fixed promotions contradict {said}. Change one or the other.")
-    start, was_late = problem.score(options.fixed), False
+    start, was_late = problem.score(problem.fixed), False
     if start.room[1] < -1e-9:
         everything = np.ones(len(problem.counts))
         richest = replace(
             problem, goal="profit", counts=everything, least_change=-np.inf, caution=0
         )
-        found = search(richest, richest.score(options.fixed), (ends - time.monotonic()) / 2)
+        found = search(richest, richest.score(problem.fixed), (ends - time.monotonic()) / 2)
         start, was_late = problem.score(found.best.chosen), found.timed_out
         if not start.is_valid:
             most = limits.min_profit + start.room[1]
             binding = binding_limits(richest, found.best, ends - time.monotonic())
-            others = listed([*binding, *["fixed"] * bool(options.fixed.any())], 12)
+            others = listed([*binding, *["fixed"] * bool(problem.fixed.any())], 12)
             raise PricingError(
                 f"min_profit of {limits.min_profit:,.2f} contradicts "
                 f"{others or 'the offers and rules'}: the most profit "

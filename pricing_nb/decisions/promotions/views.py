@@ -47,7 +47,7 @@ def rounded_split(plan: DiscountPlan) -> pd.DataFrame:
     parts.loc["gross lift"] += parts.loc["net change"] - parts[~parts.index.isin(TOTALS)].sum()
     return parts.round(places)
 
-# %% ../../../nbs/decisions/promotions/views.ipynb #6b0f1b78
+# %% ../../../nbs/decisions/promotions/views.ipynb #24b0ca46
 _LATE = Caution(
     "The time limit was reached: this is the best valid plan found, and another run may differ. "
     "Raise time_limit to avoid that."
@@ -61,7 +61,9 @@ def _when(plan: DiscountPlan) -> str:
 
 
 def _runs(plan: DiscountPlan) -> int:
-    return len(plan.table.drop_duplicates(["product", "start"]))
+    """A code counts once."""
+    runs = len(plan.table.drop_duplicates(["product", "start"]))
+    return runs - int(plan.codes.products.sum()) + len(plan.codes)
 
 
 def _share(plan: DiscountPlan, measure: str, change: float) -> str:
@@ -177,7 +179,7 @@ def cautions_of(plan: DiscountPlan) -> list[Caution]:
         ]
     return [*map(Caution, said)]
 
-# %% ../../../nbs/decisions/promotions/views.ipynb #c5bc7f0f
+# %% ../../../nbs/decisions/promotions/views.ipynb #beaef903
 def notes_of(plan: DiscountPlan) -> list[str]:
     options, found, context = plan.problem.options, plan.found, plan.calendar.context
     outlook, shelf = context.outlook, context.shelf
@@ -219,7 +221,9 @@ def notes_of(plan: DiscountPlan) -> list[str]:
             "Reductions are measured from the lowest weekly price of the previous 30 days. A "
             "shorter cut within a past week is not seen."
         )
-    if slight := int((plan.table.units - plan.table.usual_units < 1).sum()):
+    if context.scope == "product" and (
+        slight := int((plan.table.units - plan.table.usual_units < 1).sum())
+    ):
         notes.append(
             f"Promoted weeks that sell under one more unit: {slight:,}. A promotion_cost keeps "
             "out those that are not worth the work."
@@ -258,7 +262,7 @@ def evidence_of(plan: DiscountPlan) -> Result:
         f"{', and '.join(sources)}.",
     )
 
-# %% ../../../nbs/decisions/promotions/views.ipynb #44ac22a5
+# %% ../../../nbs/decisions/promotions/views.ipynb #2502e335
 _HEADERS = {"markdown": "given away", "evidence": "going by", "winners_curse": "winner's curse"}
 _EVIDENCE = {"own": "its past", "pooled": "its category", "assumed": "a guess"}
 
@@ -271,6 +275,8 @@ def _view(table: pd.DataFrame, formats: dict[str, Any], *notes: str, rows: int =
 
 
 def promotions_view(plan: DiscountPlan, rows: int) -> Result:
+    if len(plan.codes):
+        return _view(plan.codes, {"given_away": plan.money, "products": "{:,}".format}, rows=rows)
     prices, units = ["regular_price", "reference_price", "price"], ["units", "usual_units"]
     names = ["week", "offer", "product", "name", "date", *prices, *units, "markdown", "evidence"]
     table, context = plan.table.filter(names), plan.calendar.context

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['RepricingProblem', 'repricing_problem']
 
-# %% ../../../nbs/decisions/repricing/problem.ipynb #a411f3e2
+# %% ../../../nbs/decisions/repricing/problem.ipynb #7271df6e
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +13,6 @@ from typing import Any
 
 import pandas as pd
 
-from ...core.errors import PricingError
 from ...core.money import Money
 from ..margins import Margins
 from ..markets import Market, gone_from
@@ -21,22 +20,21 @@ from .listed import as_listed
 from .response import Response
 from .standing import at_list_prices, standing, with_list_facts
 from ..rule_columns import for_products
-from ..rules import Rules
+from ..rules import Rules, rules_given
 from ..trials.trial import on_trial
+from ..uploads.sale import running_sales
 from ...demand.model import DemandModel
 from ...tables.parsing.cells import TEXT
 from ...tables.past_runs import LoggedShelves, Past
-from ...tables.read import read_table
 from ...tables.sales import Table
-from ...tables.sales.cells import is_given
-from ...tables.sales.joins import sheets_by_product
+from ...tables.sales.joins import export_in, sheets_by_product
 from ...tables.sales.weeks import period_days
-from ...tables.uploads import Export, as_export
+from ...tables.uploads import Export
 from ...tables.variants import by_product, variants_of
 
 _LABELS = ["product", "store", "name", "parent", "category"]
 
-# %% ../../../nbs/decisions/repricing/problem.ipynb #aa035b7a
+# %% ../../../nbs/decisions/repricing/problem.ipynb #3c1d9c2b
 @dataclass(frozen=True)
 class RepricingProblem:
     """What is being priced, and how."""
@@ -51,6 +49,7 @@ class RepricingProblem:
     variants: pd.DataFrame | None  # what the export says of each product
     stated: Rules  # as the user gave them
     on_trial: list[str]  # products that are locked while their trial runs
+    in_sale: list[str]  # or their promotion or clearance
 
     @property
     def period(self) -> str:
@@ -77,9 +76,7 @@ def repricing_problem(
     trial: bool = False,
 ) -> RepricingProblem:
     """Where the shop stands, and how it would respond. The arguments are those of `reprice`."""
-    rules = Rules() if rules is None else rules
-    if not isinstance(rules, Rules):
-        raise PricingError("rules must be a pn.Rules. Read a sheet of them with pn.read_rules.")
+    rules = rules_given(rules)
     market = Market.of(demand.history_, currency)
     history = market.rows(demand.history_)
     outlook = market.outlook(demand.outlook(periods, drivers))
@@ -92,14 +89,16 @@ def repricing_problem(
         running = on_trial(log, outlook.dates[0], starting=not trial, sales=demand.history_)
         locked = sorted(set(running) & set(labels["product"]))
         rules = rules.updated(Rules(locked=locked))
-    if is_given(export):
-        export = export if isinstance(export, Export) else as_export(read_table(export))
-        every = variants_of(export, labels["product"])
+    if shop := export_in(export):
+        every = variants_of(shop, labels["product"])
         variants = by_product(every)
-        tables.append(export.variants.set_axis(every["product"].rename(None)))
+        tables.append(shop.variants.set_axis(every["product"].rename(None)))
         labels = pd.concat([labels, variants.filter(_LABELS)])
         if market.currency == market.currencies[0]:
             outlook = as_listed(outlook, variants)
+    sales = running_sales(log, outlook.dates[0], demand.history_, shop)
+    in_sale = sorted(set(sales.index) & set(labels["product"]))
+    rules = rules.updated(Rules(locked=in_sale))
     rules.require_known(labels)
     if rules.columns or rules.only:
         rules = for_products(rules, [*tables, *sheets_by_product(join, labels)])
@@ -114,5 +113,5 @@ def repricing_problem(
     response = Response.of(outlook, shelf.current_price.to_numpy(), Margins.of(shelf, rules))
     days, gone = round(period_days(demand.history_.date)), gone_from(shelf, history)
     return RepricingProblem(
-        shelf, rules, goal, response, market.money, days, gone, variants, stated, locked
+        shelf, rules, goal, response, market.money, days, gone, variants, stated, locked, in_sale
     )

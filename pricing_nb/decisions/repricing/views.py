@@ -22,7 +22,7 @@ from .problem import RepricingProblem
 from .standing import match_competitor
 from ...demand.labels import labelled
 
-# %% ../../../nbs/decisions/repricing/views.ipynb #5980ad27
+# %% ../../../nbs/decisions/repricing/views.ipynb #fabea9b6
 _SUSPICIOUS = 0.15  # half as much again as the best that real trials report
 
 
@@ -92,6 +92,9 @@ def headline_of(
                 "trial report measures it, or stops it with end."
             )
         )
+    if problem.in_sale:
+        count = counted(len(problem.in_sale), "product")
+        lines.append(f"Locked until their promotion or clearance has ended: {count}.")
     if own := int((table.bound_by == "review").sum()):
         lines.append(f"The review changed {counted(own, 'price')}, and all were checked again.")
     if table.drawn.any():

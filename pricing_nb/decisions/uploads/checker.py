@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['VAT', 'check_vat', 'one_store', 'on_the_shelf', 'objections', 'rule_notes']
 
-# %% ../../../nbs/decisions/uploads/checker.ipynb #b6efac02
+# %% ../../../nbs/decisions/uploads/checker.ipynb #2b7e704e
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from ...core.errors import PricingError, listed
-from ..checker import check_prices
+from ..checker import PROMOTION_RULES, check_prices
 from ..margins import Margins
 from ..rules import Rules
 from .price_list import FOR_THE_CHECKER
@@ -51,7 +51,7 @@ def check_vat(vat: str | None, rules: Rules, shelf: pd.DataFrame) -> None:
             "without VAT, with a rate of 0."
         )
 
-# %% ../../../nbs/decisions/uploads/checker.ipynb #519e5aba
+# %% ../../../nbs/decisions/uploads/checker.ipynb #bc7ce710
 def one_store(table: pd.DataFrame, store: object) -> pd.DataFrame:
     if store is not None:
         if "store" not in table or not (chosen := table.store == str(store)).any():
@@ -137,7 +137,8 @@ def on_the_shelf(
         decided_from=shelf.current_price,
         current_price=start,
         usual_price=shelf.usual_price * start / shelf.current_price,
-        cost=np.fmax(shelf.cost, shelf.export_cost),  # of two costs, the higher is the safe one
+        # Of two costs, the higher is the safe one. A supplier may fund a part of it.
+        cost=np.fmax(shelf.cost, shelf.export_cost) - shelf.funded.fillna(0),
         category=shelf.category.astype(TEXT).fillna(shelf.export_category.astype(TEXT)),
     )
     return shelf, rows, replace(rules, products=own)
@@ -146,11 +147,11 @@ def on_the_shelf(
 def _text(name: object) -> str:
     return "" if name is None else str(name)
 
-# %% ../../../nbs/decisions/uploads/checker.ipynb #7c037701
+# %% ../../../nbs/decisions/uploads/checker.ipynb #9b70c625
 _STALE, _SLIP = 0.1, 1.5
 
 
-def objections(shelf: pd.DataFrame, rules: Rules) -> pd.Series:
+def objections(shelf: pd.DataFrame, rules: Rules, is_sale: bool = False) -> pd.Series:
     own, price, listed_at, decided = (
         rules.per_row(shelf),
         shelf.price,
@@ -183,20 +184,26 @@ def objections(shelf: pd.DataFrame, rules: Rules) -> pd.Series:
             f"The decision started from a price over {_STALE:.0%} away from the list price. Price "
             "again from newer sales."
         ): (decided / listed_at - 1).abs() > _STALE,
+    }
+    # A planned sale is meant to be a large step, and a clearance may be under the cost.
+    slips = {
         (
             "The step is so large that it may be a slip. Set max_change to allow it."
         ): own.max_change.isna() & (np.fmax(price / listed_at, listed_at / price) > _SLIP),
         "It would be sold at a loss. Set a negative min_margin to allow it.": no_least & losing,
     }
-    return first_reason(reasons, shelf.index)
+    return first_reason(reasons if is_sale else reasons | slips, shelf.index)
 
 
-def rule_notes(shelf: pd.DataFrame, going: pd.Series, rules: Rules) -> tuple[pd.Series, pd.Series]:
+def rule_notes(
+    shelf: pd.DataFrame, going: pd.Series, rules: Rules, is_sale: bool = False
+) -> tuple[pd.Series, pd.Series]:
     """Which changes can go, and the rule that each breaks. Holding one back may stop another."""
     notes, sibling = pd.Series("", shelf.index, TEXT), rules.per_row(shelf).not_above
     declared = shelf.gave_way.astype(TEXT).fillna("").str.findall(r"\w+")
     while True:
-        breaches = check_prices(shelf, shelf.price.where(going, shelf.current_price), rules)
+        prices = shelf.price.where(going, shelf.current_price)
+        breaches = check_prices(shelf, prices, rules, PROMOTION_RULES if is_sale else None)
         # A cut can put another product, which stays as it is, above its sibling.
         under = sibling[
             breaches.row[(breaches.rule == "not_above") & ~going[breaches.row].to_numpy()]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FOR_THE_CHECKER', 'price_list']
 
-# %% ../../../nbs/decisions/uploads/price_list.ipynb #cf90800e
+# %% ../../../nbs/decisions/uploads/price_list.ipynb #557fb9a7
 from collections.abc import Mapping
 from os import PathLike
 from typing import Any
@@ -26,6 +26,7 @@ from ...tables.sales.series import keys_of
 FOR_THE_CHECKER = [
     "current_price",
     "cost",
+    "funded",
     "standing_discount",
     "competitor_price",
     "weeks_since_change",

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Rollback', 'prepare_rollback']
 
-# %% ../../../nbs/decisions/uploads/rollback.ipynb #7ceda12f
+# %% ../../../nbs/decisions/uploads/rollback.ipynb #6b095736
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,12 +29,14 @@ from pricing_nb.tables.uploads import (
     find_variants,
     first_reason,
     obstacles,
+    price_cells,
     read_export,
+    upload_rows,
     write_upload,
 )
 from ...tables.variants import variants_of
 
-# %% ../../../nbs/decisions/uploads/rollback.ipynb #274a3e12
+# %% ../../../nbs/decisions/uploads/rollback.ipynb #67880f85
 @dataclass(repr=False, eq=False, kw_only=True)
 class Rollback(Result):
     """A row for each uploaded variant, with whether its old `price` is `sent`, and a `note`."""
@@ -42,11 +44,12 @@ class Rollback(Result):
     run: int  # the upload's, in the log
     export: Export
     prices: pd.Series  # by the export's row
+    cells: pd.DataFrame  # the same as text, with a sale's further columns
 
     def save(self, folder: str | Path) -> list[Path]:
         """Write rollback.csv and changes.csv to `folder`, but never over another upload."""
-        changes = self.table.round({"change": 4})
-        return write_upload(self.export, self.prices, changes, folder, names=["rollback"])
+        imports = {"rollback": upload_rows(self.export, self.cells)}
+        return write_upload(self.export, imports, self.table.round({"change": 4}), folder)
 
 # %% ../../../nbs/decisions/uploads/rollback.ipynb #a1d127e1
 _MANY, _FAMILIAR = 10, 0.2
@@ -94,7 +97,7 @@ def _require_same_shop(
 def _same(prices: pd.Series, others: pd.Series) -> pd.Series:
     return pd.Series(np.isclose(prices, others, rtol=1e-9), prices.index)
 
-# %% ../../../nbs/decisions/uploads/rollback.ipynb #c2017166
+# %% ../../../nbs/decisions/uploads/rollback.ipynb #a13bf09f
 def _left_alone(changes: pd.DataFrame, export: Export) -> pd.Series:
     """Why each row's old price is not sent, or an empty text."""
     reasons = {
@@ -133,12 +136,20 @@ def prepare_rollback(
     logged = renamed(logged, LoggedShelves.of(log, names, variants_of(shop, names)).names)
     _require_same_shop(log, logged, upload, shop)
     sent = logged.loc[logged.run == upload.run, ["product", "price", "current_price"]]
+    # A sale changed several cells, and logged what they held before.
+    before = (
+        logged.reindex(columns=["before"]).before[sent.index].set_axis(sent["product"]).dropna()
+    )
+    whole, shop = shop, shop.as_charged_in(None) if len(before) else shop
     today = pd.DataFrame({"name": shop.names, "list_price": shop.prices, "cost": shop.costs})
     changes = sent.rename(columns={"price": "uploaded", "current_price": "price"}).merge(
         find_variants(shop, sent["product"]).join(today, on="row"), how="left"
     )
     notes = _left_alone(changes, shop)
     prices = _by_row(changes[notes == ""])
+    cells = price_cells(shop, prices)
+    if len(before) and len(prices):
+        cells = pd.DataFrame(list(before[changes["product"][notes == ""]]), prices.index)
     noted = changes.row.map(cautions(shop, prices)).astype(TEXT)
     noted = noted.mask(changes.price < changes.cost, noted + " It is below today's cost.")
     changes = changes.assign(
@@ -160,6 +171,7 @@ def prepare_rollback(
         sentences,
         formats | {"uploaded": formats["price"]},
         run=int(upload.run),
-        export=shop,
+        export=whole,
         prices=prices,
+        cells=cells,
     )

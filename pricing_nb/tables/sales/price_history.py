@@ -24,7 +24,7 @@ from pricing_nb.tables.sales.series import (
 )
 from ..variants import Status
 
-# %% ../../../nbs/tables/sales/price_history.ipynb #ef3f09b6
+# %% ../../../nbs/tables/sales/price_history.ipynb #e626ea06
 _DEEP = 0.9  # of the price before
 _SAME = 0.005  # a price may be rounded on its way through VAT
 
@@ -69,10 +69,14 @@ def with_exports(
 ) -> pd.DataFrame:
     """`rows` with the list prices, costs and stock of dated `exports`, where they had none."""
     exports = exports.astype({"run": float}).sort_values(["date", "run"], ignore_index=True)
-    proposals = changes[["run", "product"]].assign(proposed=changes.price)
+    proposals = changes[["run", "product"]].assign(
+        proposed=changes.price, proposed_full=changes.regular_price
+    )
+    ours = _ours(exports, changes)
     exports = exports.assign(
         date=exports.date + pd.to_timedelta(exports.run.rank(method="dense"), "ms"),  # in turn
-        ours=_ours(exports, changes).run.notna() * 1.0,
+        ours=ours.run.notna() * 1.0,
+        full=ours.regular_price,  # if that price is one of our sales'
         out=(exports.status != Status.ACTIVE) * 1.0,
     ).merge(proposals.astype({"run": float}).drop_duplicates(["run", "product"]), "left")
     dates, series = pd.DatetimeIndex(np.unique(exports.date)), rows.series.to_numpy()
@@ -107,13 +111,15 @@ def with_exports(
     listed = np.select([has_come, was_tried, is_old], [new, proposed, old], np.nan)
     is_sale = _is_sale(listed, compare_at, ticket, series)
     is_regular = has_come | was_tried | (was_ours == 1) | ~is_sale
+    (was_full, is_full), (to_be_full, _) = around("full", True), around("proposed_full", True)
+    full = np.select([has_come, was_tried, is_old], [is_full, to_be_full, was_full], np.nan)
 
     (cost, next_cost), (was_out, is_out) = around("cost", is_home), around("out", is_only)
     cost = filled(last_known(cost, series), next_cost)
     latest = products.map(exports.groupby("product").cost.last()).where(is_home)
     found = {
         "listed": listed,
-        "regular_price": np.where(is_regular, listed, np.nan),
+        "regular_price": filled(full, np.where(is_regular, listed, np.nan)),
         "cost": cost,
         "cost_now": np.where(np.isnan(column_of(rows, "cost")), latest.to_numpy()[series], np.nan),
         "in_stock": np.where((was_out * is_out == 1) & (rows.units == 0), 0, np.nan),

@@ -45,7 +45,7 @@ from .work import IN_GROUPS, GroupOutcome, Sample, Survey, Work
 from ..folder import folder_of_outputs
 from ..parameters import default_settings, parameters_of, refuse_unused
 
-# %% ../../../nbs/workbook/distributed/groups.ipynb #4c61707d
+# %% ../../../nbs/workbook/distributed/groups.ipynb #1c7175e9
 _NEED_ONE_MODEL: tuple[str, ...] = (
     "model",
     "review",
@@ -55,7 +55,7 @@ _NEED_ONE_MODEL: tuple[str, ...] = (
     "trial",
     "trial_weeks",
 )
-_NEED_ONE_MODEL += ("calendar", "focus", "plan", "products", "memory", "by_day")
+_NEED_ONE_MODEL += ("calendar", "scope", "focus", "plan", "products", "memory", "by_day")
 _NEED_ONE_MODEL += ("models", "origins", "series", "table", "query", "params", "sheet", "formats")
 _NEED_ONE_MODEL += ("header", "encoding", "separator")
 _READ_ONCE = (*RULE_NAMES, "rules", "category_rules", "product_rules", *SHEETS)
