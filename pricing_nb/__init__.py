@@ -44,6 +44,8 @@ _HOMES = {
     "price_memory": "demand.memory",
     "compare_levels": "demand.granularity",
     "plan_discounts": "decisions.promotions.plan_discounts",
+    "review_promotions": "decisions.promotions.review",
+    "plan_clearance": "decisions.clearance.plan_clearance",
     "Offer": "decisions.promotions.offers",
     "ascend_discounts": "decisions.promotions.ascent",
     "run_groups": "workbook.distributed.groups",

@@ -82,3 +82,9 @@ def test_reproduce_table_10(data_dir, monkeypatch):
     monkeypatch.setattr("pricing_nb.learning.benchmarks._ROUNDS", 10)
     items = pn.read_items(data_dir / "ecommerce/Train.csv")[:50]
     assert len(follow("reproduce_table_10", items=items, target="Selling_Price")["gaps"]) == 7
+
+
+def test_promote_and_clear(sales):
+    names = follow("promote_and_clear", sales=sales)
+    first = names["plan"].table.groupby("product").discount.mean()[list(names["stock"])]
+    assert first.iloc[-1] > first.iloc[0] and "verdict" in names["review"].table
