@@ -36,8 +36,8 @@ class Stocks:
         short = wanted * np.where(stock > 1, betainc(size + 1, (stock - 1).clip(1e-9), chance), 0)
         return np.asarray(np.where(stock > 0, stock * sold_out + short, 0).clip(0, wanted))
 
-# %% ../../../nbs/decisions/clearance/paths.ipynb #db6202b4
-_CELLS, _AT_ONCE = 25_000_000, 2_000_000  # of the program in all, and in memory together
+# %% ../../../nbs/decisions/clearance/paths.ipynb #d96ec1cb
+_CELLS, _AT_ONCE = 5_000_000, 500_000  # of the program in all, and in memory together
 _FEWEST_POINTS, _MOST_POINTS = 32, 1000
 _NEGLIGIBLE = 1e-6  # of a product's worth: a step that gains less is not taken
 
@@ -59,7 +59,7 @@ class Markdowns:
         count, weeks, levels = self.wanted.shape
         depth = 1 if self.steps is None else min(int(self.steps.max()), levels - 1) + 1
         states = weeks * levels * depth
-        points = int(np.clip(_CELLS // (count * states), _FEWEST_POINTS, most_points))
+        points = min(max(_CELLS // (count * states), _FEWEST_POINTS), most_points)
         size = max(_AT_ONCE // (states * points), 1)
         parts = (slice(first, first + size) for first in range(0, count, size))
         return np.vstack([self._solved(part, depth, points) for part in parts])

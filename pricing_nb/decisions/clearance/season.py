@@ -70,7 +70,7 @@ def _with_unsold(
     )
     return replace(grown, shelf=pd.concat([shelf, added]), base=base, hidden=hidden), source
 
-# %% ../../../nbs/decisions/clearance/season.ipynb #e4d017f1
+# %% ../../../nbs/decisions/clearance/season.ipynb #f4953fe9
 _USUAL_CUT, _DRAWS = 0.35, 200  # in log price
 
 
@@ -165,15 +165,18 @@ class Season:
             )
         left, revenue = stocks.units + 0 * level, 0 * level
         excess = np.maximum(stocks.basket - 1, 1e-6)
-        for wanted, worth in zip(
-            self.wanted(prices).T, self.margins.revenue(prices).T, strict=True
-        ):
-            buyers = random.negative_binomial(level * wanted / excess + 1e-12, 1 / (1 + excess))
-            sold = np.minimum(buyers, left)
-            left, revenue = left - sold, revenue + sold * worth
+        wanted, worth = self.wanted(prices).cumsum(1), self.margins.revenue(prices)
+        counted = np.zeros(len(wanted))
+        for week, ends in enumerate(np.diff(prices, append=0).T != 0):
+            # One draw for all the weeks at a price.
+            mean = level[:, ends] * (wanted[:, week] - counted)[ends]
+            buyers = random.negative_binomial(mean / excess[ends] + 1e-12, 1 / (1 + excess[ends]))
+            sold, counted[ends] = np.minimum(buyers, left[:, ends]), wanted[ends, week]
+            left[:, ends] -= sold
+            revenue[:, ends] += sold * worth[ends, week]
         return left, revenue
 
-# %% ../../../nbs/decisions/clearance/season.ipynb #0f3bc0f2
+# %% ../../../nbs/decisions/clearance/season.ipynb #05e1d77e
 _SETTLED = 2  # weeks
 
 
@@ -198,7 +201,7 @@ def best_levels(season: Season, levels: Levels, max_steps: int | None) -> Array:
         levels.allowed,
         None if max_steps is None else (max_steps - taken).clip(0),
     )
-    first = problem.best(most_points=32)
+    first = replace(problem, steps=None).best(most_points=24)  # a rough answer is enough
     by_model = adding @ (season.wanted(along(levels.prices, first[number])) * has_stock[:, None])
     scale = by_model / np.take_along_axis(problem.wanted, first[..., None], 2)[..., 0]
     return replace(problem, wanted=problem.wanted * scale[..., None]).best()
