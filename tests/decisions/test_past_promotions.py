@@ -63,6 +63,13 @@ def test_the_same_deal_on_many_products_is_one_promotion(review):
     assert table.end.tolist() == list(DATES[[8, 17, 26, 34, 34]])
 
 
+def test_a_sale_from_wednesday_to_tuesday_is_one_promotion():
+    ragged = [([row], [week], 0.05 + 0.04 * row) for row in range(5) for week in (19, 21)]
+    table = review_of(shop([(TEA, [20], 0.3), *ragged])).table
+    assert table[["covers", "start", "end"]].to_numpy().tolist() == [["Tea", DATES[19], DATES[21]]]
+    assert table.depth.item() == pytest.approx(0.3)
+
+
 def test_the_figures_are_the_truth_and_add_up(review):
     table = review.table
     lift = (1 - table.depth) ** -2.5

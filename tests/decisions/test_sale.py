@@ -2,11 +2,13 @@
 
 import copy
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import pricing_nb as pn
-from pricing_nb.decisions.uploads.sale import Sale
+from pricing_nb.decisions.uploads.sale import Sale, running_sales
+from pricing_nb.decisions.uploads.was_price import was_prices
 from pricing_nb.simulation.exports import simulate_export
 from pricing_nb.tables.uploads import read_export
 
@@ -196,6 +198,56 @@ def test_woocommerce_gets_a_sale_price_and_dates(tmp_path):
     pn.prepare_rollback(tmp_path / "decisions.db", today).save(tmp_path)
     back = pd.read_csv(tmp_path / "rollback.csv", dtype=str, keep_default_na=False)
     assert back.loc[0, columns].tolist() == files["rollback"]
+
+
+def test_woocommerce_gets_a_new_last_day_and_a_warning():
+    on_sale = {"Sale price": "72.00", "Date sale price ends": "2036-01-13 23:59:59"}
+    upload = parka("WooCommerce", **on_sale)[0]
+    assert upload.imports["upload"].iloc[0, 2:4].tolist() == ["90.00", "72.00"]
+    assert upload.imports["upload"]["Date sale price ends"].item() == "2036-01-20 23:59:59"
+    assert "lowered the regular price" in repr(parka("WooCommerce", paid=[0.3, 0])[0].at_a_glance())
+
+
+def test_a_lapsed_sale_that_left_a_lower_regular_price_still_counts(tmp_path):
+    upload, history = parka("WooCommerce", paid=[0.1, 0])
+    upload.log(log := tmp_path / "decisions.db", history)
+    for regular, is_running in {"81.00": True, "90.00": False}.items():
+        export = read_export(upload.export.cells.assign(**{"Regular price": regular}))
+        assert len(running_sales(log, MONDAY + 9 * WEEK, history, export)) == is_running
+
+
+@pytest.mark.parametrize("has_discounts", [True, False])
+def test_a_weekend_code_has_its_own_depth(has_discounts):
+    """Some exports have the price after the code, and no column for what it took off."""
+    random = np.random.default_rng(0)
+    day = np.sort(random.integers(140, size=1500))
+    is_coded, product = (day >= 123) & (day <= 126), random.integers(6, size=1500)
+    lines = pd.DataFrame(
+        {
+            "order": range(1500),
+            "date": MONDAY + pd.to_timedelta(day - 140, "D"),
+            "product": [f"P{each}" for each in product],
+            "quantity": 1,
+            "coupon code": np.where(is_coded, "WEEKEND", None),
+            "price": 40.0 + 10 * product,
+        }
+    )
+    off = lines.price * 0.2 * is_coded
+    lines = (
+        lines.assign(line_discount=off) if has_discounts else lines.assign(price=lines.price - off)
+    )
+    demand = pn.DemandModel().fit(pn.read_sales(lines))
+    assert pn.review_promotions(demand).table.depth.tolist() == pytest.approx([0.2])
+    today = pd.Series({"P0": 40.0, "P5": 90.0})
+    assert was_prices(today, demand.history_, None, MONDAY, 0.01).tolist() == [32, 72]
+
+
+def test_sizes_are_promoted_together(start):
+    shop, _, demand = start
+    more = {"goal": "units", "min_profit": 0, "extrapolate": True, "max_per_week": 9}
+    table = pn.plan_discounts(demand, 1, [0.2], rules=RULES, **more).table
+    chosen = shop.shelf[shop.shelf.sku.isin(table["product"])]
+    assert len(table) and len(chosen) == shop.shelf["item"].isin(chosen["item"]).sum()
 
 
 def test_the_checker_has_the_last_word():

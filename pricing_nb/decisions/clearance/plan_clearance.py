@@ -82,7 +82,7 @@ def _depths(depths: Offers | str | None) -> list[float]:
 
 _DEPTHS, _LADDER = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6], [0.2, 0.4, 0.6]
 
-# %% ../../../nbs/decisions/clearance/plan_clearance.ipynb #4e27ecda
+# %% ../../../nbs/decisions/clearance/plan_clearance.ipynb #296354f0
 @takes_any_frame
 def plan_clearance(
     demand: Demand,
@@ -226,7 +226,7 @@ def _stocked(
     # Variants that are not cleared are another product, as far as prices go.
     items = items.sort_values(["number", "is_cleared"], kind="stable")
     items["number"] = items.groupby(["number", "is_cleared"]).ngroup()
-    left_out = Caution(f"Left out, as no price is known for them: {listed(unknown)}.")
+    left_out = Caution(f"Left out, as they are no single variant with a price: {listed(unknown)}.")
     return items, [left_out] * bool(unknown)
 
 # %% ../../../nbs/decisions/clearance/plan_clearance.ipynb #9b123d20

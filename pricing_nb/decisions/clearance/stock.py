@@ -47,7 +47,7 @@ def known_products(history: pd.DataFrame, variants: pd.DataFrame | None) -> pd.D
         product=codes, code=known.code.fillna(codes), parent=parent, was_sold=known.code.notna()
     )
 
-# %% ../../../nbs/decisions/clearance/stock.ipynb #b57b5583
+# %% ../../../nbs/decisions/clearance/stock.ipynb #1bb5c368
 def with_stock(known: pd.DataFrame, given: Rows) -> tuple[pd.DataFrame, list[str]]:
     """The products that are `given`, with what is said of them; and the names that are unknown."""
     sheet = sheet_of(given, "stock", ["product"], ["units", "price_now", "salvage"])
@@ -60,9 +60,11 @@ def with_stock(known: pd.DataFrame, given: Rows) -> tuple[pd.DataFrame, list[str
     sheet = sheet.assign(**numbers).astype(dict.fromkeys(numbers, float))
     if np.isinf(sheet[list(numbers)]).any(axis=None) or (sheet.price_now <= 0).any():
         raise PricingError("The stock has an infinite number, or a price_now of 0. Correct it.")
-    names, written = known["name"].dropna().drop_duplicates(keep=False), sheet["product"].map(str)
-    by_name = written.map(pd.Series(names.index, names.to_numpy()))
-    code = written.where(written.isin(known.index), by_name)
+    written = sheet["product"].map(str)
+    code = written.where(written.isin(known.index))
+    for labels in (known["product"], known["name"]):
+        folded = labels.dropna().astype(str).str.casefold().drop_duplicates(keep=False)
+        code = code.fillna(written.str.casefold().map(pd.Series(folded.index, folded.to_numpy())))
     # A sheet may list things that were never for sale. What was typed in a call is a slip.
     unknown = written[code.isna() & (sheet.units > 0)].unique().tolist()
     if unknown and (isinstance(given, Mapping) or code.isna().all()):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['UNTRIED', 'UNSHOWN', 'is_untried', 'supply_of', 'sold_by', 'Candidates', 'candidates_of']
 
-# %% ../../../nbs/decisions/promotions/candidates.ipynb #5a101704
+# %% ../../../nbs/decisions/promotions/candidates.ipynb #03dfbe37
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +16,7 @@ import pandas as pd
 from ..margins import from_minor, to_minor
 from .outcome import CalendarOutcome, Cells
 from .plan_context import PlanContext
+from ..repricing.standing import whole_products
 from ...demand.history import is_promoted, offers_of
 from ...learning.categories import Array
 
@@ -111,7 +112,7 @@ def _too_early(context: PlanContext) -> Array:
     ended = ((last - first).dt.days // 7).reindex(context.products).to_numpy(float)
     return np.asarray(np.arange(context.weeks) <= ended[:, None] + gap)
 
-# %% ../../../nbs/decisions/promotions/candidates.ipynb #2719d557
+# %% ../../../nbs/decisions/promotions/candidates.ipynb #3b922195
 @dataclass(frozen=True, eq=False)
 class Candidates:
     """Arrays by option. A choice among them is a mask."""
@@ -151,6 +152,19 @@ class Candidates:
         return self.context.outcome(*self.calendar(chosen))
 
 
+def _together(
+    context: PlanContext, product: Array, start: Array, offer: Array, fixed: Array
+) -> Array:
+    """By option: a number that a product's variants share, as they are promoted together."""
+    shelf = context.shelf
+    is_free = context.rules.per_row(shelf).free_variants.to_numpy()
+    whole = np.zeros(len(context.products), int)
+    whole[context.product] = np.where(is_free, -1 - context.product, whole_products(shelf))
+    key = (whole[product] + len(whole)) * context.weeks + start
+    key = key * len(context.offers) + offer
+    return pd.factorize(np.where(fixed, -1 - np.arange(len(key)), key))[0]
+
+
 def candidates_of(
     context: PlanContext, free: int, fixed: Array, extrapolate: bool = False
 ) -> Candidates:
@@ -178,5 +192,5 @@ def candidates_of(
         place_of,
         is_fixed[found],
         {reason: sorted(names) for reason, names in barred.items() if names},
-        np.arange(len(product)),
+        _together(context, product, start, place_of, is_fixed[found]),
     )

@@ -39,8 +39,9 @@ def traces_in(history: History) -> pd.DataFrame:
     is_on |= traces[list(PROMOTION_DRIVERS)].any(axis=1)
     return pd.DataFrame(traces[is_on & (rows.in_stock | (rows.units > 0))])
 
-# %% ../../../nbs/decisions/promotions/past.ipynb #3b98c010
+# %% ../../../nbs/decisions/promotions/past.ipynb #2879438f
 _FEWEST, _BY_CHANCE, _STEP = 3, 1e-4, 0.05
+_TIMES_THE_USUAL = 4  # among thousands of products, any busier week would pass the test
 
 
 def _general_deals(weeks: pd.DataFrame, history: History) -> pd.Series:
@@ -56,12 +57,21 @@ def _general_deals(weeks: pd.DataFrame, history: History) -> pd.Series:
         elsewhere = deals.groupby(keys[:-1]).on.transform("sum") - deals.on
         usual = (elsewhere + 1) / (deals[scope].map(listed[scope].value_counts()) - deals.of + 2)
         is_rare = bdtrc(deals.on - 1, deals.of, usual) < _BY_CHANCE
+        is_rare &= deals.on >= _TIMES_THE_USUAL * usual * deals.of
         general = deals[(deals.on >= _FEWEST) & (is_rare | (deals.on == deals.of))].set_index(keys)
         for off in (0, 1, -1):
             near = weeks[keys].assign(step=weeks.step + off)
             found = found.fillna(
                 near.step.where(pd.MultiIndex.from_frame(near).isin(general.index))
             )
+        # A week that had only some days of the sale shows it on fewer products, and shallower.
+        sales = general.reset_index().groupby([scope, "period"])[["step", "on"]].max()
+        reduced = weeks.groupby([scope, "period"]).parent.transform("nunique")
+        for later in (0, 1, -1):
+            sale = sales.reindex(pd.MultiIndex.from_arrays([weeks[scope], weeks.period + later]))
+            sale = sale.set_axis(weeks.index)
+            is_part = (weeks.step <= sale.step) & (reduced >= np.maximum(_FEWEST, sale.on / 3))
+            found = found.fillna(sale.step.where(is_part))
     return found.where(weeks.code == "")
 
 
@@ -95,7 +105,7 @@ def promotions_in(history: History) -> pd.DataFrame:
     number = pd.factorize(component[np.argsort(weeks.period, kind="stable")])[1].argsort()
     return traces.assign(number=number[component][cells.ngroup()])
 
-# %% ../../../nbs/decisions/promotions/past.ipynb #95f3f885
+# %% ../../../nbs/decisions/promotions/past.ipynb #742d509b
 _NEARLY_ALL = 0.8
 
 
@@ -143,10 +153,13 @@ def described(traces: pd.DataFrame, history: History) -> pd.DataFrame:
     each = traces.assign(row=traces.index, date=rows.date).groupby("number")
     found = each[["code", "offer", "row"]].max().join(each[list(PROMOTION_DRIVERS)].mean())
     found = found.assign(products=each["product"].nunique(), parents=each.parent.nunique())
-    # By what sold, so that a week which had only two days of the sale counts for little.
+    # A code says its depth. Otherwise it is the deepest week's, as others may be part weeks.
+    depth = rows.get("promotion_depth", traces.depth).where(traces.code != "").fillna(traces.depth)
     weight = (rows.units + 1e-6) * rows.regular_price
-    sums = pd.concat([weight * traces.depth, weight], axis=1).groupby(traces.number).sum()
-    found["depth"] = sums.iloc[:, 0] / sums.iloc[:, 1]
+    taken, whole = (
+        each.groupby([traces.number, traces.period]).sum() for each in (weight * depth, weight)
+    )
+    found["depth"] = (taken / whole).groupby("number").max()
     kind, covers = _kinds(found), _covers(traces, found, history)
     deal = found.depth.map("{:.0%} off".format).where(found.depth >= SMALLEST_DISCOUNT, kind)
     name = (deal + ": " + covers.astype(str)).mask(kind.str.startswith("code"), found.code)

@@ -101,7 +101,7 @@ def evidence_of(review: PromotionReview) -> Result:
         *review.assumed,
     )
 
-# %% ../../../nbs/decisions/promotions/review_views.ipynb #c8d3f7fd
+# %% ../../../nbs/decisions/promotions/review_views.ipynb #b4cf0307
 def _signed(review: PromotionReview, amount: float) -> str:
     return "+" * bool(amount > 0) + review.money.rounded(amount)
 
@@ -138,7 +138,7 @@ def _plain(review: PromotionReview, table: pd.DataFrame, rows: int, *notes: str)
 def promotions_view(review: PromotionReview) -> Result:
     """With those that gave away most first."""
     table = review.table.sort_values("given_away", ascending=False, kind="stable")
-    names = ["promotion", "start", "verdict", f"{review.measure}_change", "low", "high"]
+    names = ["promotion", f"{review.measure}_change", "verdict", "start", "low", "high"]
     names += ["given_away", "lift", *["needed"] * (review.measure == "profit")]
     view = _plain(review, table.rename(columns={"break_even_lift": "needed"}).filter(names), 10)
     view.figures = _key_figures(review)

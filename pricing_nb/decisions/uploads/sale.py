@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['running_sales', 'SaleUpload', 'Sale']
 
-# %% ../../../nbs/decisions/uploads/sale.ipynb #df3eccd9
+# %% ../../../nbs/decisions/uploads/sale.ipynb #75e46454
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -24,6 +24,7 @@ from ...tables.log_file import Entry
 from ...tables.past_runs import SALE, runs_of, sample_of
 from ...tables.reading import Reading
 from pricing_nb.tables.uploads import (
+    SALE_DATES,
     Export,
     find_variants,
     first_reason,
@@ -34,7 +35,7 @@ from pricing_nb.tables.uploads import (
 )
 from ...tables.variants import by_product, variants_of
 
-# %% ../../../nbs/decisions/uploads/sale.ipynb #3261685f
+# %% ../../../nbs/decisions/uploads/sale.ipynb #d683e5d9
 def running_sales(
     log: str | Path | None, week: pd.Timestamp, history: pd.DataFrame, export: Export | None
 ) -> pd.DataFrame:
@@ -50,12 +51,15 @@ def running_sales(
             is_past = pd.Timestamp(about["from"]) < week and is_reduced.any()
             if is_past and not (charged < sale.regular_price)[is_reduced].any():
                 continue
-            goes_on |= is_reduced & (charged == sale.price)  # nobody has ended it
+            # Nobody has ended it, or it has lapsed to a "was" price that is not the full one.
+            goes_on |= (charged < sale.regular_price) & (
+                (charged == sale.price) | (charged == sale.was)
+            )
         found.append(sale[goes_on])
     every = pd.concat(found).set_index("product").reindex(columns=["regular_price", "was"])
     return every.astype(float).groupby("product").agg({"regular_price": "last", "was": "first"})
 
-# %% ../../../nbs/decisions/uploads/sale.ipynb #b718f04d
+# %% ../../../nbs/decisions/uploads/sale.ipynb #7bc74cda
 def _endings(reduced: pd.DataFrame) -> dict[str, pd.Timestamp]:
     """The name of the file that ends the sale, for each last day."""
     days = sorted(set(reduced.until))
@@ -93,6 +97,16 @@ class SaleUpload(Upload):
         sent = super().sent
         return sent.assign(before=sent["product"].map(before[~before.index.duplicated()]))
 
+    @property
+    def steps(self) -> list[tuple[str, str]]:
+        """What the seller has to do, each with its file."""
+        reduced = self.variants[self.variants.price < self.variants.regular_price]
+        first = f"To approve, import this file in the week of {self.sale.start:%Y-%m-%d}:"
+        return [(first, "upload.csv")] * bool(len(self.prices)) + [
+            (f"After {day:%Y-%m-%d}, put the full prices back with the latest:", f"{name}.csv")
+            for name, day in _endings(reduced).items()
+        ]
+
     def entry(self, sales: pd.DataFrame) -> Entry:
         """What records this sale, made from these `sales`, and the export in the decision log."""
         start = self.sale.start
@@ -124,7 +138,7 @@ class SaleUpload(Upload):
         noted_first = table.iloc[np.argsort(table.note == "", kind="stable")]
         return Result(noted_first, self.title, self.notes, formats, 10)
 
-# %% ../../../nbs/decisions/uploads/sale.ipynb #6df4c6f6
+# %% ../../../nbs/decisions/uploads/sale.ipynb #7bb02a79
 @dataclass(frozen=True)
 class Sale:
     kind: str  # clearance or promotion
@@ -181,7 +195,8 @@ class Sale:
             was=was.where(was > rows.price),
             start=self.start,
         )
-        changes = self._changes(checked.table, variants[is_sent], export)
+        checked = _with_new_dates(checked, variants[~is_sent], export)
+        changes = self._changes(checked.table, variants.loc[checked.prices.index], export)
         upload = vars(replace(checked, table=changes, export=export))
         upload["notes"] = self._notes(checked, variants, changes)
         return SaleUpload(**upload, sale=self, variants=variants)
@@ -204,17 +219,38 @@ class Sale:
         if reduced.empty and changes.empty:
             return [f"No price is cut in the week of {self.start:%Y-%m-%d}, so there is no upload."]
         ends, bare = _endings(reduced), int((changes.sent & changes.was.isna()).sum())
-        said = [*checked.notes, f"The prices are for the week of {self.start:%Y-%m-%d}."]
+        first, *rest = checked.notes
+        said = [f"{first} They are for the week of {self.start:%Y-%m-%d}.", *rest]
         if ends:
             files = ", and ".join(f"{name}.csv after {day:%Y-%m-%d}" for name, day in ends.items())
-            is_dated = checked.export.shop.name == "WooCommerce"
-            ends_itself = is_dated and (reduced.was == reduced.regular_price).all()
-            said += [
-                _ENDS_ITSELF if ends_itself else f"To put the full prices back, import {files}."
-            ]
+            ending = f"To put the full prices back, import {files}."
+            if checked.export.shop.name == "WooCommerce":
+                lowered = counted(int((reduced.was != reduced.regular_price).sum()), "variant")
+                why = f"The 30-day rule has lowered the regular price of {lowered}."
+                is_plain = (reduced.was == reduced.regular_price).all()
+                ending = _ENDS_ITSELF if is_plain else Caution(f"{why} {ending}")
+            said += [ending]
             said += [_OUTDATED] * (min(ends.values()) < pd.Timestamp.now().normalize())
         no_was = f"With no 'was' price, as the 30-day rule leaves none: {counted(bare, 'price')}."
         return said + [Caution(no_was)] * bool(bare)
+
+
+def _with_new_dates(checked: Upload, standing: pd.DataFrame, export: Export) -> Upload:
+    """A WooCommerce sale price that stays goes out again if its last day has moved."""
+    ends = export.text(SALE_DATES[1]).str[:10][standing.index]
+    is_reduced = standing.was.notna() & (standing.price < standing.regular_price)
+    moved = standing[is_reduced & (ends != "") & (ends != standing.until.map("{:%Y-%m-%d}".format))]
+    if moved.empty:
+        return checked
+    more = moved[["product", "price"]].assign(
+        name=export.names, list_price=moved.price, change=0.0, sent=True, note="Its last day moves."
+    )
+    return replace(
+        checked,
+        table=pd.concat([checked.table, more], ignore_index=True),
+        prices=pd.concat([checked.prices, moved.price]),
+        notes=[f"{checked.notes[0]} With a new last day: {len(moved):,}.", *checked.notes[1:]],
+    )
 
 
 _ENDS_ITSELF = "The sale ends by its dates. To end it sooner, import end-sale.csv."

@@ -17,7 +17,7 @@ from ...tables.past_runs import SALE, LoggedShelves, Past
 from ...tables.sales.regular import SMALLEST_DISCOUNT
 from ...tables.sales.shelf import PriceFrom
 
-# %% ../../../nbs/decisions/uploads/was_price.ipynb #a6887b21
+# %% ../../../nbs/decisions/uploads/was_price.ipynb #f5f76a88
 _WINDOW = pd.Timedelta(days=30)
 _COLUMNS = ["product", "price", "is_sure"]
 
@@ -26,14 +26,14 @@ def _paid(history: pd.DataFrame, first: pd.Timestamp, unit: float) -> pd.DataFra
     rows = history[
         (history.date + pd.Timedelta(days=6) >= first) & (history.price_from != PriceFrom.UNKNOWN)
     ]
-    price = rows.regular_price * (1 - rows.discount.where(rows.discount >= SMALLEST_DISCOUNT, 0))
+    code = rows.reindex(columns=["promotion_depth"]).promotion_depth.where(rows.discount > 0)
+    # A sale price may have run beside the code, which then came off that.
+    is_code = code >= rows.discount - SMALLEST_DISCOUNT / 4
+    depth = code.where(is_code, rows.discount.where(rows.discount >= SMALLEST_DISCOUNT, 0))
+    price = rows.regular_price * (1 - depth)
     rounded = from_minor(to_minor(price, unit), unit)
-    is_code = rows.reindex(columns=["promotion"]).promotion.notna() & (rows.discount > 0)
-    is_sure = np.where(
-        is_code,
-        np.isclose(rows.discount * 20, (rows.discount * 20).round(), atol=0.02),
-        np.abs(price - rounded) < unit / 100,
-    )
+    is_one_price = (np.abs(price - rounded) < unit / 100) & ((depth == 0) | ("orders" not in rows))
+    is_sure = np.where(is_code, np.isclose(depth * 20, (depth * 20).round()), is_one_price)
     return pd.DataFrame(
         {"product": rows["product"].astype(str), "price": rounded, "is_sure": is_sure}
     )

@@ -70,7 +70,7 @@ from ..variants import by_product, variants_of
 # The manual or other folders name these in this module.
 _all_ = ["Table", "charges_of", "reconciliation_of", "stock_warnings"]
 
-# %% ../../../nbs/tables/sales/read.ipynb #8bd69267
+# %% ../../../nbs/tables/sales/read.ipynb #8af2e343
 @passes_on(read_table)
 @takes_any_frame
 def read_sales(
@@ -235,8 +235,10 @@ def _table(
     rows, shelf = periods.rows, periods.shelf
     if periods.promotions:
         scopes = {name: shelf[name].array[rows.series] for name in periods.promotions if name}
-        codes, rows["code_depth"] = promotions_at(rows.assign(**scopes), periods.promotions)
-        rows["promotion"] = pd.Categorical(codes)
+        codes, depth, stated = promotions_at(rows.assign(**scopes), periods.promotions)
+        rows = rows.assign(
+            promotion=pd.Categorical(codes), code_depth=depth, promotion_depth=stated
+        )
     days = period_days(rows.date)
     rows = joined(rows, shelf, sheets, export, days, notes, same_footing, past)
     if "name" in shelf:

@@ -108,7 +108,7 @@ def _share_of_shop(runs: pd.DataFrame, uses: pd.Series, whole: pd.Series) -> pd.
     others = during(whole, whole.index, 0) - runs.orders
     return pd.Series((elsewhere.clip(lower=0) + 0.1) / (others.clip(lower=0) + 1))
 
-# %% ../../../nbs/tables/sales/codes.ipynb #f2b9b78d
+# %% ../../../nbs/tables/sales/codes.ipynb #c8357859
 AUTOMATIC = "automatic discount"
 # By the column that limits them, or "": each promotion's name and depth, by scope and period. One
 # without a name marks a product that was left out of a wider promotion.
@@ -130,6 +130,31 @@ def _offers(lines: pd.DataFrame, depth: pd.Series) -> list[pd.Categorical]:
     ]
 
 
+_SAME_DEPTH, _MOSTLY = 0.005, 0.6
+
+
+def _with_tickets(lines: pd.DataFrame) -> pd.DataFrame:
+    """For an export that has prices only after their codes. A code's depth shows in what the same
+    products cost without one, nearest in time. Other codes leave a `guessed` price."""
+    keys = [name for name in ("product", "store") if name in lines]
+    in_time = lines[[*keys, "date", "price", "code"]].dropna(subset="price").sort_values("date")
+    coded, plain = in_time.dropna(subset="code"), in_time[in_time.code.isna()]
+    usual = pd.merge_asof(coded, plain, on="date", by=keys, direction="nearest").price_y
+    usual = usual.set_axis(coded.index)
+    seen = 1 - coded.price / usual
+    depth = seen.groupby(coded.code, observed=True).transform("median").round(2)
+    agrees = ((seen - depth).abs() < _SAME_DEPTH).groupby(coded.code, observed=True)
+    uses = seen.groupby(coded.code, observed=True).transform("count")
+    is_known = agrees.transform("sum") >= np.maximum(_MOSTLY * uses, _FEWEST_USES)
+    if not (is_known := is_known & depth.between(0.01, 0.95)).any():
+        return lines
+    ticket = usual.where((seen - depth).abs() < _SAME_DEPTH, coded.price / (1 - depth))[is_known]
+    return lines.assign(
+        ticket=ticket.reindex(lines.index).fillna(lines.price),
+        guessed=lines.get("guessed", False) | lines.index.isin(coded.index[~is_known]),
+    )
+
+
 def open_promotions(lines: pd.DataFrame) -> tuple[pd.DataFrame, Promotions]:
     """The lines without buyers' own codes in their `price`, and the promotions that were found.
 
@@ -137,6 +162,7 @@ def open_promotions(lines: pd.DataFrame) -> tuple[pd.DataFrame, Promotions]:
     """
     if "ticket" not in lines and "code" not in lines:
         return lines, {}
+    lines = lines if "ticket" in lines else _with_tickets(lines)
     ticket = lines.get("ticket", lines.price)
     rows = pd.DataFrame({"day": day_numbers(lines.date), "period": lines.period})
     rows["depth"] = (1 - lines.price / ticket).fillna(0).clip(0, 1)
@@ -207,23 +233,26 @@ def _weeks_of(runs: pd.DataFrame, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.
     weeks = weeks.join(during.groupby(of_run).size().rename("during"), on=of_run)
     weeks = weeks.join(lines.groupby(of_scope).size().rename("all"), on=of_scope)
     depth = weeks.depth.groupby(weeks.run.to_numpy()).ffill() * uptake[weeks.run].to_numpy()
+    stated = users.groupby("run").depth.median()[weeks.run].round(3).to_numpy()
     share = (weeks.during / weeks["all"]).fillna(1).to_numpy()
     excluded = misses.index.to_frame(index=False).merge(weeks[["run", "period"]])
     return (
-        weeks[["scope", "offer", "period"]].assign(depth=depth.to_numpy() * share),
+        weeks[["scope", "offer", "period"]].assign(depth=depth.to_numpy() * share, stated=stated),
         excluded[["item", "period"]].rename(columns={"item": "scope"}).assign(promotion=None),
     )
 
 
-def promotions_at(rows: pd.DataFrame, promotions: Promotions) -> tuple[Array, Array]:
-    """For rows with a `period`: the name of the deepest promotion that was on, and its depth."""
-    names, depths = np.full(len(rows), None, object), np.zeros(len(rows))
+def promotions_at(rows: pd.DataFrame, promotions: Promotions) -> tuple[Array, Array, Array]:
+    """For rows with a `period`: the name of the deepest promotion that was on, its depth over the
+    whole period, and that for a buyer who used it."""
+    names, (depths, stated) = np.full(len(rows), None, object), np.zeros((2, len(rows)))
     for scope in sorted(promotions, key=lambda scope: scope in ("parent", "product")):
         by_week = promotions[scope].sort_values("depth").groupby(["scope", "period"])
-        weeks = by_week.agg({"depth": "sum", "promotion": "last"})
+        weeks = by_week.agg({"depth": "sum", "promotion": "last", "stated": "max"})
         scopes = rows[scope].cat.codes.to_numpy(int) if scope else np.zeros(len(rows), int)
         place = weeks.index.get_indexer(pd.MultiIndex.from_arrays([scopes, rows.period]))
         depth = weeks.depth.to_numpy().clip(0, 0.95)[place]
         deeper = (place >= 0) & ((depth >= depths) | weeks.promotion.isna().to_numpy()[place])
         names[deeper], depths[deeper] = weeks.promotion.to_numpy()[place[deeper]], depth[deeper]
-    return names, depths
+        stated[deeper] = weeks.stated.to_numpy()[place[deeper]]
+    return names, depths, np.where(stated > 0, stated, np.nan)

@@ -29,7 +29,7 @@ from pricing_nb.tables.sales.series import (
 from .shelf import PriceFrom, shelf_prices
 from .weeks import period_days, with_zeros
 
-# %% ../../../nbs/tables/sales/settle.ipynb #e2a48bd2
+# %% ../../../nbs/tables/sales/settle.ipynb #1326408f
 OF_THE_PRODUCT = ["name", "parent", "category"]
 # What holds from now on, where that differs. They stand on a series' last row.
 NOW = {"regular_price": "price_now", "cost": "cost_now", "competitor_price": "competitor_price_now"}
@@ -41,6 +41,7 @@ SETTLED = [
     "price_from",
     "availability",
     "orders",
+    "promotion_depth",
     "funding",
     "vat_included",
     *NOW.values(),
@@ -62,6 +63,7 @@ NUMBERS = [
     "regular_price",
     "standing_discount",
     "discount",
+    "promotion_depth",
     "cost",
     "funding",
     "vat_included",
