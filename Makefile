@@ -36,7 +36,7 @@ sync: setup
 
 # One thread each, because two workers that each take every core slow each other down.
 notebooks: setup
-	OMP_NUM_THREADS=1 $(BIN)/nbdev-test --n-workers 2
+	OMP_NUM_THREADS=1 $(BIN)/python tests/run_notebooks.py
 
 pytest: setup
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
