@@ -10,6 +10,7 @@ import pricing_nb as pn
 from pricing_nb.decisions.uploads.sale import Sale, running_sales
 from pricing_nb.decisions.uploads.was_price import was_prices
 from pricing_nb.simulation.exports import simulate_export
+from pricing_nb.tables.log import append_decisions
 from pricing_nb.tables.uploads import read_export
 
 RULES = pn.Rules(vat=0.2)
@@ -54,6 +55,7 @@ def test_a_clearance_goes_in_deepens_and_ends(start, tmp_path):
         if weeks > 1:
             for _ in range(5):  # after which the sales alone would show a new regular price
                 shop.sell()
+            shop.shelf.loc[shop.shelf["item"] == shop.shelf["item"][ours].min(), "stock"] = 0
             sales, demand = learn(shop, log)
             last = (
                 sales[sales.date == sales.date.max()]
@@ -70,7 +72,8 @@ def test_a_clearance_goes_in_deepens_and_ends(start, tmp_path):
 
     strict = pn.Rules(vat=0.2, min_margin=0.5)
     proposal = pn.reprice(demand, strict, export=shop.products(), log=log)
-    assert not proposal.table.set_index("product").change[shop.shelf.sku[ours]].any()
+    changes = proposal.table.change.groupby(proposal.table["product"].isin(shop.shelf.sku[ours]))
+    assert changes.any().to_dict() == {False: True, True: False}
     assert "clearance has ended" in repr(proposal)
 
     back = copy.deepcopy(shop)
@@ -214,6 +217,10 @@ def test_a_lapsed_sale_that_left_a_lower_regular_price_still_counts(tmp_path):
     for regular, is_running in {"81.00": True, "90.00": False}.items():
         export = read_export(upload.export.cells.assign(**{"Regular price": regular}))
         assert len(running_sales(log, MONDAY + 9 * WEEK, history, export)) == is_running
+    repriced = pd.DataFrame({"product": ["Parka"], "current_price": 90.0, "price": 81.0})
+    append_decisions(log, repriced)
+    export = read_export(upload.export.cells.assign(**{"Regular price": "81.00"}))
+    assert running_sales(log, MONDAY + 9 * WEEK, history, export).empty
 
 
 @pytest.mark.parametrize("has_discounts", [True, False])

@@ -82,7 +82,7 @@ def _depths(depths: Offers | str | None) -> list[float]:
 
 _DEPTHS, _LADDER = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6], [0.2, 0.4, 0.6]
 
-# %% ../../../nbs/decisions/clearance/plan_clearance.ipynb #296354f0
+# %% ../../../nbs/decisions/clearance/plan_clearance.ipynb #b8f8cc28
 @takes_any_frame
 def plan_clearance(
     demand: Demand,
@@ -143,12 +143,13 @@ def plan_clearance(
     rules.require_known(known)
     rules = in_shops_money(for_products(rules, tables), history, market.money.currency)
     require_vat(model.history_, rules, currency)
+    logged = running_sales(log, start, model.history_, shop)
+    known["is_on_sale"] = known.index.isin(logged.index) | (known.struck_out > 0)
     items, notes = _stocked(known, stock, products, tables)
     habits = outlook.shelf.drop_duplicates(
         outlook.shelf.columns.intersection(["parent", "current_price"]).tolist()
     )
     prices = habits.current_price.to_numpy()
-    logged = running_sales(log, start, model.history_, shop)
     items = with_prices(items, history, logged, menu, rules, prices)
     items = items.assign(**outlook.shelf.filter(["currency", "currencies"]).iloc[0])
     revenue = Margins.of(items, rules).revenue(items.full_price)
@@ -203,8 +204,9 @@ def _stocked(
         items, unknown = with_stock(known, stock)
     else:
         # A size that has sold out is marked down with the others, in case one is returned.
+        # What has all gone stays in the plan while it is reduced, to get its full price back.
         items, unknown = known[known.stock.notna()].assign(stock=known.stock.clip(lower=0)), []
-        items = items[items.stock.groupby(items.parent).transform("sum") > 0]
+        items = items[items.is_on_sale | (items.stock.groupby(items.parent).transform("sum") > 0)]
     is_priced = items.price_now.notna() | items.was_sold
     unknown += list(items.index[~is_priced & (items.stock > 0)])
     items = items[is_priced].sort_values(["parent", "product"])

@@ -35,7 +35,7 @@ from pricing_nb.tables.uploads import (
 )
 from ...tables.variants import by_product, variants_of
 
-# %% ../../../nbs/decisions/uploads/sale.ipynb #d683e5d9
+# %% ../../../nbs/decisions/uploads/sale.ipynb #4ec96a0b
 def running_sales(
     log: str | Path | None, week: pd.Timestamp, history: pd.DataFrame, export: Export | None
 ) -> pd.DataFrame:
@@ -52,9 +52,12 @@ def running_sales(
             if is_past and not (charged < sale.regular_price)[is_reduced].any():
                 continue
             # Nobody has ended it, or it has lapsed to a "was" price that is not the full one.
-            goes_on |= (charged < sale.regular_price) & (
+            lingers = (charged < sale.regular_price) & (
                 (charged == sale.price) | (charged == sale.was)
             )
+            if (lingers & ~goes_on).any():  # unless repricing has since chosen that very price
+                later = read_log(str(log), changed=True).query("kind == 'reprice' and run > @run")
+                goes_on |= lingers & ~sale["product"].isin(later["product"])
         found.append(sale[goes_on])
     every = pd.concat(found).set_index("product").reindex(columns=["regular_price", "was"])
     return every.astype(float).groupby("product").agg({"regular_price": "last", "was": "first"})
