@@ -47,7 +47,7 @@ def known_products(history: pd.DataFrame, variants: pd.DataFrame | None) -> pd.D
         product=codes, code=known.code.fillna(codes), parent=parent, was_sold=known.code.notna()
     )
 
-# %% ../../../nbs/decisions/clearance/stock.ipynb #1bb5c368
+# %% ../../../nbs/decisions/clearance/stock.ipynb #1bbb4746
 def with_stock(known: pd.DataFrame, given: Rows) -> tuple[pd.DataFrame, list[str]]:
     """The products that are `given`, with what is said of them; and the names that are unknown."""
     sheet = sheet_of(given, "stock", ["product"], ["units", "price_now", "salvage"])
@@ -60,8 +60,8 @@ def with_stock(known: pd.DataFrame, given: Rows) -> tuple[pd.DataFrame, list[str
     sheet = sheet.assign(**numbers).astype(dict.fromkeys(numbers, float))
     if np.isinf(sheet[list(numbers)]).any(axis=None) or (sheet.price_now <= 0).any():
         raise PricingError("The stock has an infinite number, or a price_now of 0. Correct it.")
-    written = sheet["product"].map(str)
-    code = written.where(written.isin(known.index))
+    written = sheet["product"].map(str).astype(TEXT)
+    code = written.astype(object).where(written.isin(known.index))
     for labels in (known["product"], known["name"]):
         folded = labels.dropna().astype(str).str.casefold().drop_duplicates(keep=False)
         code = code.fillna(written.str.casefold().map(pd.Series(folded.index, folded.to_numpy())))
