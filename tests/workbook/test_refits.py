@@ -124,7 +124,7 @@ def test_other_settings_or_a_damaged_file_start_afresh_and_a_newer_file_is_refus
     [
         ({"refit_after": "soon"}, "demand", "such as 7 days"),
         ({"refit_after": "7", "model": "old.pnb"}, "reprice", "one of the two"),
-        ({"refit_after": "7"}, "listings", "demand, discounts, reprice"),
+        ({"refit_after": "7"}, "listings", "demand, discounts, promotions, reprice"),
         ({"new_rows_by": "id", "source": "orders.csv"}, "demand", "needs a database"),
     ],
 )

@@ -108,7 +108,7 @@ def _share_of_shop(runs: pd.DataFrame, uses: pd.Series, whole: pd.Series) -> pd.
     others = during(whole, whole.index, 0) - runs.orders
     return pd.Series((elsewhere.clip(lower=0) + 0.1) / (others.clip(lower=0) + 1))
 
-# %% ../../../nbs/tables/sales/codes.ipynb #c8357859
+# %% ../../../nbs/tables/sales/codes.ipynb #96239280
 AUTOMATIC = "automatic discount"
 # By the column that limits them, or "": each promotion's name and depth, by scope and period. One
 # without a name marks a product that was left out of a wider promotion.
@@ -196,7 +196,9 @@ def open_promotions(lines: pd.DataFrame) -> tuple[pd.DataFrame, Promotions]:
             weeks["promotion"] = offer.categories[weeks.offer]
             found[scope] = pd.concat([found.get(scope), weeks])
             if len(excluded):
-                found[parts[-1]] = pd.concat([found.get(parts[-1]), excluded.assign(depth=0.0)])
+                found[parts[-1]] = pd.concat(
+                    [found.get(parts[-1]), excluded.assign(depth=0.0, stated=np.nan)]
+                )
 
     is_own = (by_name.codes >= 0) & ~is_open
     if "ticket" not in lines:
